@@ -9,7 +9,7 @@
 
 namespace cuwhy {
 
-// CUgraphNodeType. A newer driver can give other values.
+// The values match CUgraphNodeType. A newer driver can return values that are not listed here.
 enum class NodeKind {
   Kernel,
   Copy,
@@ -32,13 +32,13 @@ struct Node {
   NodeKind kind;
 };
 
-// Indices into Graph::nodes.
+// Both ends of an edge are indices into Graph::nodes.
 struct Edge {
   std::size_t from;
   std::size_t to;
 };
 
-// A graph's nodes and edges, as they were when this was made.
+// A snapshot of a graph's nodes and edges, taken at construction.
 class Graph {
  public:
   explicit Graph(CUgraph_st* graph) {
@@ -53,19 +53,19 @@ class Graph {
     if (!detail::sort_nodes(nodes_, edges_)) throw GraphError("the graph has a cycle");
   }
 
-  // The graph inside a node of kind ChildGraph.
+  // Returns the graph inside a node of kind ChildGraph.
   static Graph inside(const Node& node) {
     CUgraph_st* child = nullptr;
     detail::must(detail::graph_calls().get_child, node.handle, &child);
     return Graph(child);
   }
 
-  // Each comes after all that it depends on, and otherwise in the driver's order.
+  // Each node comes after all the nodes that it depends on, and otherwise in the driver's order.
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
-  // Sorted by `from`, then by `to`.
+  // The edges are sorted by `from`, then by `to`.
   [[nodiscard]] const std::vector<Edge>& edges() const { return edges_; }
 
-  // In the order of the nodes, without those of child graphs.
+  // Returns the kernels in node order. Kernels inside child graphs are left out.
   [[nodiscard]] std::vector<Kernel> kernels() const {
     std::vector<Kernel> found;
     for (const Node& node : nodes_) {
@@ -75,13 +75,13 @@ class Graph {
   }
 
  private:
-  // Node by node, because cuGraphGetEdges takes quadratic time.
+  // Edges are read node by node, because cuGraphGetEdges takes quadratic time.
   void read_edges() {
     const detail::GraphCalls& calls = detail::graph_calls();
     std::unordered_map<CUgraphNode_st*, std::size_t> indices(nodes_.size());
     for (std::size_t index = 0; index < nodes_.size(); ++index) indices[nodes_[index].handle] = index;
     std::vector<CUgraphNode_st*> earlier;
-    std::vector<std::uint64_t> details;  // without room for these, a programmatic dependency is refused
+    std::vector<std::uint64_t> details;  // the driver refuses a programmatic dependency without room for edge data
     for (std::size_t to = 0; to < nodes_.size(); ++to) {
       std::size_t count = 0;
       const auto ask = [&](CUgraphNode_st** into, std::uint64_t* details_into) {

@@ -25,7 +25,7 @@ struct StartedDevice {
   int ordinal = 0;
   std::string name;
   int capability = 0;           // 10 * major + minor
-  CUctx_st* context = nullptr;  // the primary one, which the runtime uses too
+  CUctx_st* context = nullptr;  // the device's primary context, which the runtime uses too
 };
 
 struct StartResult {
@@ -36,8 +36,8 @@ struct StartResult {
   std::string message;  // a sentence for the user
   int status = 0;       // the CUresult, if a call failed
   int attempts = 0;
-  // A detached thread is then still inside the driver or the loader, and may hold their locks. Use CUDA no more, do
-  // not unload the library that called `start`, and end the process with _Exit, since exit handlers can wait for ever.
+  // After a timeout, a detached thread may still hold the driver's or the loader's locks. Stop using CUDA, keep the
+  // library that called `start` loaded, and end the process with _Exit, since exit handlers can wait for ever.
   bool timed_out = false;
 };
 
@@ -122,7 +122,7 @@ class Starter {
 
   StartOptions options_;
   std::chrono::steady_clock::time_point end_;
-  std::atomic<const char*> call_{};  // null while it needs only the loader
+  std::atomic<const char*> call_{};  // the latest driver call; null while the driver is being loaded
   std::atomic<int> attempts_{};
 };
 
@@ -147,7 +147,7 @@ inline StartResult start_with_deadline(const StartOptions& options) {
 }  // namespace detail
 
 // On success the device's primary context is current on the calling thread, and stays alive for good.
-// In a constructor under dlopen there is no deadline, since a helper thread would deadlock. In DllMain it refuses.
+// A constructor under dlopen gets no deadline, since a helper thread would deadlock. A call from DllMain fails.
 [[nodiscard]] inline StartResult start(const StartOptions& options = {}) {
   const bool holds_lock = detail::holds_loader_lock();
   StartResult result;

@@ -14,7 +14,7 @@
 
 namespace cuwhy {
 
-// Thrown inside a format's reader; its entry point turns it into an Error with `reading`.
+// A format's reader throws this on bad input. The reader's entry point turns it into an Error with `reading`.
 class DamagedData : public std::runtime_error {
  public:
   DamagedData(std::string_view structure, std::uint64_t offset, std::string_view problem);
@@ -39,7 +39,7 @@ class ByteSource {
   [[nodiscard]] virtual bool read(std::uint64_t offset, std::span<char> into) const = 0;
 };
 
-// A range of a source. Cheap to copy. Offsets are relative to the range; messages give them in the source.
+// A range of a ByteSource, cheap to copy. Offsets are relative to the range; errors give offsets in the whole source.
 class Bytes {
  public:
   explicit Bytes(std::shared_ptr<const ByteSource> source) : source_(std::move(source)), size_(source_->size()) {}
@@ -51,15 +51,15 @@ class Bytes {
   }
 
   [[nodiscard]] Bytes slice(std::uint64_t offset, std::uint64_t length, std::string_view structure) const;
-  // The same range, read into memory if it is small, for many small reads.
+  // Returns this range copied into memory, which speeds up many small reads. A range over 16 MiB is not copied.
   [[nodiscard]] Bytes loaded(std::string_view structure) const;
   void read(std::uint64_t offset, std::span<char> into, std::string_view structure) const;
   [[nodiscard]] std::string text(std::uint64_t offset, std::uint64_t length, std::string_view structure) const;
-  // Up to a zero byte.
+  // Reads the text from `offset` up to the next zero byte.
   [[nodiscard]] std::string c_string(std::uint64_t offset, std::string_view structure) const;
   [[nodiscard]] bool starts_with(std::string_view magic) const;
 
-  // A little-endian integer, or a structure of them without padding.
+  // Reads a little-endian integer, or a structure of such integers without padding.
   template <typename T>
   [[nodiscard]] T get(std::uint64_t offset, std::string_view structure) const {
     static_assert(std::endian::native == std::endian::little && std::has_unique_object_representations_v<T>);
@@ -75,7 +75,7 @@ class Bytes {
 
   std::shared_ptr<const ByteSource> source_;
   std::uint64_t start_ = 0;
-  std::uint64_t shown_start_ = 0;  // where the range began before it was loaded
+  std::uint64_t shown_start_ = 0;  // the range's offset in the original source, for error messages
   std::uint64_t size_ = 0;
 };
 

@@ -6,12 +6,12 @@
 
 namespace cuwhy {
 
-// Something that was looked for. "Not there" and "could not look" are different answers,
-// and no rule may take the second for the first.
+// The result of looking for a value: known, absent, or unknown because cuwhy could not look.
+// No rule may treat unknown as absent.
 template <typename T>
 class Observed {
  public:
-  Observed() = default;  // not looked for
+  Observed() = default;  // unknown, because nothing looked for the value
   Observed(T value) : value_(std::move(value)) {}
 
   static Observed absent() {
@@ -36,7 +36,7 @@ class Observed {
   const T* operator->() const { return &value_.value(); }
   [[nodiscard]] T value_or(T fallback) const { return value_.value_or(std::move(fallback)); }
 
-  // Converts the value and keeps the other two answers.
+  // Converts a known value. Absent stays absent, and unknown keeps its reason.
   template <typename Convert>
   [[nodiscard]] auto map(Convert convert) const {
     using Converted = Observed<decltype(convert(**this))>;

@@ -5,7 +5,7 @@
 namespace cuwhy {
 namespace {
 
-// On Linux a backslash is an ordinary letter, which an absolute path shows.
+// A path that starts with a slash is taken for a Linux path, in which a backslash is an ordinary character.
 std::string_view separators_of(std::string_view path) { return path.starts_with('/') ? "/" : "/\\"; }
 
 }  // namespace

@@ -10,7 +10,7 @@ std::string file_name(std::string_view path);
 std::string folder_of(std::string_view path);
 std::string join_path(std::string_view folder, std::string_view name);
 bool is_windows_path(std::string_view path);
-// For matching the folders of either system.
+// Replaces backslashes with slashes, so that one pattern matches both Linux and Windows paths.
 std::string with_slashes(std::string_view path);
 
 }  // namespace cuwhy

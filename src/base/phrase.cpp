@@ -66,7 +66,7 @@ std::string shell_word(std::string_view text) {
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
   const auto is_control = [](char letter) { return static_cast<unsigned char>(letter) < 0x20 || letter == 0x7F; };
   if (std::ranges::none_of(text, is_control)) return fmt::format("'{}'", replace_all(text, "'", R"('\'')"));
-  // A control character is never printed as it is, so spell it in a way that can be pasted.
+  // Reports never print a raw control character, so $'...' escapes keep the word correct when it is pasted.
   std::string word = "$'";
   for (const char letter : text) {
     const bool escaped = is_control(letter) || letter == '\'' || letter == '\\';

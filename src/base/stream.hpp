@@ -8,7 +8,7 @@ namespace cuwhy {
 class InputStream {
  public:
   virtual ~InputStream() = default;
-  // 0 at the end. Throws DamagedData.
+  // Returns the number of bytes read, which is 0 at the end of the stream. Throws DamagedData.
   virtual std::size_t read(std::span<char> into) = 0;
 };
 

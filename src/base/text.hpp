@@ -10,7 +10,7 @@
 
 namespace cuwhy {
 
-// Keeps empty pieces.
+// Splits at every character that is in `separators`, and keeps empty pieces.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::vector<std::string_view> split_lines(std::string_view text);
 std::vector<std::string_view> split_words(std::string_view text);
@@ -23,12 +23,12 @@ bool contains(std::string_view text, std::string_view part);
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes);
 
-// What follows the first `marker`; empty without one.
+// Returns the text after the first `marker`, or empty text if there is no marker.
 std::string_view after(std::string_view text, std::string_view marker);
-// What precedes the first `marker`; all of it without one.
+// Returns the text before the first `marker`, or the whole text if there is no marker.
 std::string_view before(std::string_view text, std::string_view marker);
 
-// The whole text must be the number.
+// Returns nullopt unless the whole text is one integer.
 std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 std::optional<std::int64_t> leading_integer(std::string_view text, int base = 10);
 

@@ -10,7 +10,7 @@ namespace {
 
 using Item = Inventory::Item;
 
-// One process's worth of loading, from a program or from a library that is opened first.
+// Simulates the loader for one process, starting from a program or from a library that is opened first.
 class LoadSimulation {
  public:
   LoadSimulation(const Host& host, GlibcSearch& search, Inventory& inventory, Item& first, bool is_foreign)
@@ -18,7 +18,7 @@ class LoadSimulation {
 
   void run() {
     enqueue(first_, first_.binary.path, {});
-    // Breadth first, and what is opened later only once all the rest is there.
+    // Linked libraries load breadth first. Libraries that are opened at run time load only after all linked ones.
     for (std::size_t linked = 0, opened = 0; opened < queue_.size();) {
       const bool later = linked == queue_.size();
       const Loaded& module = queue_[later ? opened++ : linked++];
@@ -34,7 +34,7 @@ class LoadSimulation {
   struct Loaded {
     Item* item;
     std::vector<Requester> chain;
-    bool records;  // the first process to load a file speaks for it
+    bool records;  // whether this simulation fills in the file's dependencies
   };
 
   struct Answer {
@@ -138,7 +138,7 @@ class LoadSimulation {
       if (provider == dependencies.end() || std::ranges::any_of(members_, defines) ||
           std::ranges::any_of(dependencies, is_unread))
         continue;
-      // A library that is shared in a folder was not followed again, so its own dependencies are not among the members.
+      // In a folder, an already resolved library is not followed again, so its dependencies are not in `members_`.
       if (first_.binary.role != Role::Named && defined_one_level_down(*provider, symbol.name)) continue;
       if (provider->missing_symbols.size() < 8) provider->missing_symbols.push_back(symbol.name);
       for (const std::string& copy : provider->hidden) {
@@ -172,7 +172,7 @@ void resolve_dependencies(const Host& host, const std::string& library_path, Inv
   GlibcSearch search(host, library_path);
   const Result<Requester> own = read_requester(host, host.own_executable());
   const std::size_t count = inventory.items().size();
-  // Libraries that others need get their search from those, so the ones that nothing needs go first.
+  // A library inherits search paths from the file that needs it, so files that nothing needs are resolved first.
   std::set<std::string> needed;
   for (const Item& item : inventory.items()) needed.insert(item.linkage.needed.begin(), item.linkage.needed.end());
   for (const bool last_round : {false, true}) {

@@ -25,7 +25,7 @@ DriverCopy describe_copy(const Host& host, const std::string& path, const std::s
   DriverCopy copy{.path = path, .real_path = host.real_path(path).value_or(path), .found_by = found_by};
   copy.size = host.status(path).value_or({}).size;
   const std::string suffix(after(file_name(copy.real_path), "libcuda.so."));
-  // Tegra's and WSL's are all called libcuda.so.1.1.
+  // Only a suffix such as 550.54.15 is a driver version: Tegra and WSL call every driver libcuda.so.1.1.
   if (const std::optional<Version> version = Version::parse(suffix); version && version->part(0) >= 100)
     copy.version = suffix;
   return copy;

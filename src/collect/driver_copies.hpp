@@ -1,4 +1,4 @@
-// Which libcuda a process gets, why, and which others there are.
+// Finds which libcuda a process gets, why it gets that copy, and which other copies exist.
 #pragma once
 
 #include "facts/run.hpp"
@@ -6,7 +6,7 @@
 
 namespace cuwhy {
 
-// Also fills in what is known about the copy that the process loaded.
+// Returns the copies found, and completes `process.driver`, which is the copy that the process loaded.
 // `requester` is the module that asked for the driver; empty means the executable.
 std::vector<DriverCopy> find_driver_copies(const Host& host, Process& process, const std::string& requester);
 

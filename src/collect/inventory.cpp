@@ -13,18 +13,19 @@ std::string extension_of(std::string_view path) {
   return contains(name, ".") ? name.substr(name.rfind('.') + 1) : "";
 }
 
-// Most of a Python environment is these, and opening them would be most of the time.
+// These text and source files make up most of a Python environment, and opening them would dominate a scan.
 bool is_surely_not_binary(std::string_view path) {
   return one_of<std::string_view>(extension_of(path), {"py", "pyc", "pyi", "h", "hpp", "cuh", "c", "cpp", "cu", "txt",
                                                        "md", "json", "html", "js", "cmake", "debug"});
 }
 
-// Checkpoints and documents are zips too.
+// The extension decides which zips are worth opening, because model checkpoints and documents are zips too.
 bool is_named_like_an_archive(std::string_view path) {
   return one_of<std::string_view>(extension_of(path), {"whl", "zip", "egg", "jar", "nupkg"});
 }
 
-// An empty or overwritten file with such a name is damaged. A .so file can also be a linker script.
+// Returns whether a file in no known format counts as damaged. A .so file counts only if it is empty or starts with
+// zeros, because it can also be a linker script.
 bool must_be_binary(std::string_view path, const Bytes& bytes) {
   const bool library = extension_of(path) == "so" || Version::parse(after(file_name(path), ".so.")).has_value();
   const bool is_blank = bytes.size() == 0 || bytes.starts_with({"\0\0\0\0", 4});
@@ -100,7 +101,7 @@ void Inventory::add_folder(const std::string& folder, const std::string& origin)
   const Observed<std::vector<std::string>> names = host_.list_folder(folder);
   if (names.is_unknown())
     items_.emplace_back().binary = {.path = folder, .role = Role::Contained, .origin = origin, .error = names.reason()};
-  // A whole root has folders that are no files at all.
+  // In a root file system, proc, sys and dev hold no real files and are skipped.
   const bool is_root = host_.exists(join_path(folder, "proc/self"));
   std::vector<std::string> links;
   for (const std::string& name : names.value_or({})) {
@@ -113,8 +114,8 @@ void Inventory::add_folder(const std::string& folder, const std::string& origin)
     if (file.kind == FileKind::Regular && file.is_link) links.push_back(path);
     if (file.kind == FileKind::Regular && !file.is_link) index(name, add_file(path, Role::Contained, origin));
   }
-  // After the files, so that each is reported under its own name. A link out of an unpacked image leads to this
-  // machine.
+  // Links come last, so that each file is reported under its own name.
+  // A link that leaves an unpacked image is skipped, because its target belongs to the machine that runs cuwhy.
   const bool is_image = !links.empty() && host_.exists(join_path(origin, "etc/os-release"));
   for (const std::string& link : links) {
     const bool stays_inside =

@@ -10,7 +10,7 @@
 
 namespace cuwhy {
 
-// Gets the number of files read so far, and the next one's path.
+// A progress callback receives the number of files read so far and the path of the next file.
 using Progress = std::function<void(std::uint64_t, const std::string&)>;
 
 class Inventory {
@@ -25,7 +25,7 @@ class Inventory {
   void add_named(const std::string& path);
   Item& add_dependency(const std::string& path, const std::string& origin);
 
-  // Files of this name inside a named folder or zip.
+  // Returns the files with this file name or SONAME inside the folder or zip `origin`.
   [[nodiscard]] std::vector<Item*> called(const std::string& name, const std::string& origin) const;
   [[nodiscard]] std::deque<Item>& items() { return items_; }
   [[nodiscard]] std::uint64_t files_read() const { return files_read_; }

@@ -22,7 +22,7 @@ Observed<KernelModule> read_loaded_module(const Host& host) {
     return KernelModule{first_version_in(version.value_or("") + " " + banner.value_or("")),
                         contains(banner.value_or(""), "Open Kernel Module")};
   }
-  // A sandbox can hide both files. Only the list of modules shows that there is none.
+  // A sandbox can hide both files, so the module counts as absent only if /sys/module itself is visible.
   if (banner.is_absent() && version.is_absent() && host.exists("/sys/module")) return Observed<KernelModule>::absent();
   return Observed<KernelModule>::unknown("/sys/module cannot be read");
 }
@@ -45,7 +45,7 @@ Observed<std::vector<std::string>> read_kernels_with_module(const Host& host) {
   return host.list_folder("/lib/modules").map([&host](std::vector<std::string> kernels) {
     std::erase_if(kernels, [&host](const std::string& kernel) {
       const std::string modules = host.read_file("/lib/modules/" + kernel + "/modules.dep").value_or("");
-      // Debian calls it nvidia-current or nvidia-tesla-470.
+      // Debian renames the module, for example to nvidia-current or nvidia-tesla-470.
       return !contains_any(modules,
                            {"/nvidia.ko", "/nvidia-current", "/nvidia-open", "/nvidia-tesla", "/nvidia-legacy"});
     });
@@ -53,7 +53,7 @@ Observed<std::vector<std::string>> read_kernels_with_module(const Host& host) {
   });
 }
 
-// Modules on disk are compressed in several ways, which modinfo knows.
+// The version comes from modinfo, which can read every compression format that modules on disk use.
 Observed<std::string> read_installed_version(const Host& host) {
   for (const char* modinfo : {"/usr/sbin/modinfo", "/sbin/modinfo", "/usr/bin/modinfo"}) {
     if (!host.exists(modinfo)) continue;
@@ -77,7 +77,7 @@ std::vector<KernelLogLine> driver_log_lines(const std::string& log) {
   std::vector<KernelLogLine> lines;
   for (const std::string_view line : split_lines(log)) {
     if (std::optional<KernelLogLine> entry = read_kernel_log_line(line)) lines.push_back(std::move(*entry));
-    // The first fault is often the cause of the flood that follows.
+    // Lines are dropped from the middle, because the first fault is often the cause of the flood that follows.
     if (lines.size() > most) lines.erase(lines.begin() + most / 2);
   }
   return lines;

@@ -5,7 +5,7 @@
 
 namespace cuwhy {
 
-// The loaded modules, the installed ones, what could keep them from loading, and what they logged.
+// Reads NVIDIA's loaded and installed kernel modules, what could keep them from loading, and what they logged.
 void read_kernel_modules(const Host& host, Machine& machine);
 
 }  // namespace cuwhy

@@ -41,7 +41,8 @@ Observed<std::vector<PciDevice>> read_nvidia_pci_devices(const Host& host) {
     if (!device.is_gpu && !device.is_nvswitch) continue;
     device.device_id = short_file(host, folder + "/device");
     device.driver = file_name(host.real_path(folder + "/driver").value_or(""));
-    // Reading it would wake a sleeping GPU. A virtual function's ids are all ones by design, but not what follows them.
+    // A sleeping GPU's config is not read, because that would wake the GPU. A virtual function's ids are all ones by
+    // design, so the bytes after the ids must be all ones too.
     const bool asleep = short_file(host, folder + "/power/runtime_status") == "suspended";
     device.unresponsive =
         !asleep && host.read_file(folder + "/config").value_or("").starts_with(std::string(16, '\xFF'));
@@ -60,7 +61,7 @@ std::string group_name(std::string_view groups, std::uint32_t id) {
 
 Observed<std::vector<DeviceNode>> read_device_nodes(const Host& host) {
   return host.list_folder("/dev").map([&host](const std::vector<std::string>& names) {
-    // The desktop driver's, WSL's and Tegra's.
+    // These are the fixed device nodes of the desktop driver, WSL and Tegra.
     std::vector<std::string> paths{"/dev/nvidiactl", "/dev/nvidia-uvm",      "/dev/dxg",
                                    "/dev/nvmap",     "/dev/nvhost-ctrl-gpu", "/dev/nvgpu/igpu0/ctrl"};
     for (const std::string& name : names) {

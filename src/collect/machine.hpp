@@ -6,7 +6,7 @@
 
 namespace cuwhy {
 
-// `environment` is that of the process in question.
+// `environment` is that of the process being diagnosed.
 Machine read_machine(const Host& host, const Environment& environment);
 
 }  // namespace cuwhy

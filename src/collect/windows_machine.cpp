@@ -42,7 +42,7 @@ WindowsSettings read_windows_settings(const Host& host) {
 }  // namespace
 
 Machine read_windows_machine(const Host& host) {
-  // Windows 11 still calls itself Windows 10 there; only the build number tells.
+  // The registry's product name says Windows 10 on Windows 11 too, so the build number is reported instead.
   const std::string build =
       host.registry_value(R"(SOFTWARE\Microsoft\Windows NT\CurrentVersion)", "CurrentBuildNumber").value_or("");
   return {.system = build.empty() ? "Windows" : "Windows, build " + build,

@@ -5,7 +5,7 @@
 
 namespace cuwhy {
 
-// From the registry, the list of devices and the environment. It does not touch the driver.
+// Reads the machine from the registry, the list of devices and the environment, without touching the driver.
 Machine read_windows_machine(const Host& host);
 
 }  // namespace cuwhy

@@ -12,15 +12,15 @@ struct BinaryContents {
   Binary binary;  // without its dependencies, which the loader's search resolves
   ElfLinkage linkage;
   std::vector<std::string> opened_later;
-  // Of NVIDIA's libraries only.
+  // `imports` and `exports` hold only the symbols of NVIDIA's APIs.
   std::vector<ImportedSymbol> imports;
   std::set<std::string, std::less<>> exports;
 };
 
-// "ELF", "PE", "archive", "fatbin", "cubin", "PTX" or "zip"; empty for anything else. Throws DamagedData.
+// Returns "ELF", "PE", "archive", "fatbin", "cubin", "PTX" or "zip", or "" for anything else. Throws DamagedData.
 std::string binary_format(const Bytes& bytes);
 
-// Damage is reported in `binary.error`. A zip is the caller's to walk.
+// Damage is reported in `binary.error`. A zip's members are not read; the caller must pass each one separately.
 BinaryContents read_binary(const std::string& path, const Bytes& bytes);
 
 }  // namespace cuwhy

@@ -14,8 +14,8 @@ namespace {
 constexpr std::uint64_t piece_size = std::uint64_t{128} << 10U;
 constexpr std::uint64_t piece_overlap = 128;
 
-// Visits the bytes in overlapping pieces. `own` is how much of a piece the next will not repeat.
-// Stops when `visit` returns true.
+// Visits the bytes in overlapping pieces until `visit` returns true. `visit` receives a piece and the length of the
+// piece without its overlap.
 template <typename Visit>
 bool any_piece(const Bytes& bytes, bool backwards, Visit visit) {
   std::string piece;
@@ -29,7 +29,8 @@ bool any_piece(const Bytes& bytes, bool backwards, Visit visit) {
   return false;
 }
 
-// Visits each place in the first `own` bytes where the needle starts. Two of its letters are tested in bulk first.
+// Visits each match of the needle that starts in the first `own` bytes. For speed, a block is skipped unless the
+// needle's first and last characters match somewhere in it.
 template <typename Visit>
 void each_match(std::string_view text, std::size_t own, std::string_view needle, Visit visit) {
   constexpr std::size_t block = 128;
@@ -63,7 +64,7 @@ std::uint32_t number_at(std::string_view text, std::size_t at) {
   return number;
 }
 
-// The constants that a small function may return.
+// Returns the constants that a small function's machine code loads into the return register.
 std::vector<std::uint32_t> returned_constants(std::string_view body, bool is_arm) {
   std::vector<std::uint32_t> constants;
   for (std::size_t at = 0; at < body.size(); at += is_arm ? 4 : 1) {
@@ -105,17 +106,18 @@ ModuleStrings read_module_strings(const std::vector<Section>& sections, bool on_
     each_match(text, text.size(), on_windows ? ".dll" : ".so", [&](std::size_t at) { note_library(text, at); });
     return false;
   };
-  // Linkers put the runtime last.
+  // Sections are read backwards, because linkers put the runtime last.
   for (const Section& section : sections) {
     if (section.use == Section::Use::Constants) any_piece(section.bytes, true, search);
   }
-  // Error messages alone mislead: libraries that link the shared runtime have some too.
+  // The error message alone does not prove a runtime: libraries that link the shared runtime have some messages too.
   found.has_runtime = has_message && asks_for_table;
   return found;
 }
 
 int find_runtime_version(const std::vector<Section>& sections, std::string_view cpu, bool on_windows) {
-  // Linux x86-64: movl $N, (%rdi). Windows: ret; movl $N, (%rcx). Arm: mov w2, #N before mov w0, #0; str w2, [x1].
+  // The pattern is the code that stores version N. Linux x86-64: movl $N, (%rdi). Windows: ret; movl $N, (%rcx).
+  // Arm: mov w2, #N before mov w0, #0; str w2, [x1].
   const bool is_arm = cpu == "aarch64";
   std::string_view pattern = on_windows ? "\xC3\xC7\x01" : "\xC7\x07";
   if (is_arm) pattern = {"\x80\x52\x22\x00\x00\xB9", 6};
@@ -126,7 +128,7 @@ int find_runtime_version(const std::vector<Section>& sections, std::string_view 
       const std::uint32_t number =
           is_arm ? number_at(text, at - 6) >> 5U & 0xFFFFU : number_at(text, at + pattern.size());
       const bool plausible = number >= 7000 && number < 20000 && number % 10 == 0 && number % 1000 < 100;
-      // Other libraries' version functions have the same shape, but only the runtime has two.
+      // Other libraries store versions this way too, so Linux needs two stores, which only the runtime has.
       if (plausible && ++stores[number] == (on_windows ? 1 : 2)) version = static_cast<int>(number);
     });
     return version != 0;

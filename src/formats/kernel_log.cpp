@@ -11,7 +11,7 @@ std::optional<KernelLogLine> read_kernel_log_line(std::string_view line) {
     return std::nullopt;
   }
   KernelLogLine entry;
-  if (line.starts_with('<')) line = after(line, ">");  // its priority
+  if (line.starts_with('<')) line = after(line, ">");  // skips the log priority, such as <4>
   if (line.starts_with('[') && contains(line, "]")) {
     const std::string_view time = trim(before(line.substr(1), "]"));
     entry.seconds = static_cast<double>(parse_integer(before(time, ".")).value_or(0)) +

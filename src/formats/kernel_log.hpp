@@ -7,7 +7,7 @@
 
 namespace cuwhy {
 
-// Gives a line of dmesg's output if it bears on the NVIDIA driver.
+// Parses a line of dmesg's output. Returns nullopt if the line does not concern the NVIDIA driver.
 std::optional<KernelLogLine> read_kernel_log_line(std::string_view line);
 
 }  // namespace cuwhy

@@ -13,7 +13,7 @@ struct CachedLibrary {
   std::string path;
 };
 
-// In the cache's order, which is the loader's.
+// Returns the libraries in the cache's order, which is the order in which the loader tries them.
 Result<std::vector<CachedLibrary>> read_loader_cache(const Bytes& cache);
 
 }  // namespace cuwhy

@@ -5,7 +5,7 @@
 
 namespace cuwhy {
 
-// Holds a program's standard output and error in memory, in case they are worth showing. Only their ends are kept.
+// Holds the last 1 MiB of a program's standard output and of its standard error, in case they are worth showing.
 class CapturedOutput {
  public:
   CapturedOutput();
@@ -13,10 +13,10 @@ class CapturedOutput {
   CapturedOutput& operator=(const CapturedOutput&) = delete;
   ~CapturedOutput();
 
-  // Descriptors or, on Windows, handles, whose values fit an int.
+  // Returns the files for standard output and error: descriptors or, on Windows, handles, whose values fit an int.
   [[nodiscard]] const std::array<int, 2>& files() const { return files_; }
   void forget_old_output() const;
-  // Each to cuwhy's stream of the same kind.
+  // Prints the captured output to cuwhy's standard output, and the captured errors to its standard error.
   void show() const;
 
  private:

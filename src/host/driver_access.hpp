@@ -8,7 +8,7 @@
 
 namespace cuwhy {
 
-// Never unloaded.
+// A library that is loaded at run time and never unloaded.
 class SharedLibrary {
  public:
   static Result<SharedLibrary> open(const std::string& name);
@@ -18,7 +18,7 @@ class SharedLibrary {
   [[nodiscard]] std::string path() const;
   [[nodiscard]] void* find(const char* function) const;
 
-  // For CUDA's and NVML's functions, which return a status.
+  // `call` is for CUDA and NVML functions, which return a status. It returns this status if the function is missing.
   static constexpr int missing_function = -2;
   template <typename... Arguments>
   int call(const char* function, Arguments... arguments) const {
@@ -31,14 +31,14 @@ class SharedLibrary {
   void* handle_;
 };
 
-// Opens a device node for reading and writing. Gives the error's name, such as "EACCES", or nothing.
+// Opens a device node for reading and writing. Returns the error, such as "EACCES", or "" on success.
 std::string try_to_open_device(const std::string& path);
 
-// 0: none.
+// Returns the `ulimit -v` limit in bytes, or 0 if there is no limit.
 std::uint64_t address_space_limit();
 void raise_address_space_limit();
 
-// Skips the driver's exit handlers, which take long and can hang.
+// Ends the process without running exit handlers, because the driver's are slow and can hang.
 [[noreturn]] void exit_at_once();
 
 }  // namespace cuwhy

@@ -1,4 +1,4 @@
-// All that collectors can learn about a machine. Tests put a machine in memory behind it.
+// Collectors learn about a machine only through Host, which tests replace with a machine in memory.
 #pragma once
 
 #include <chrono>
@@ -22,7 +22,7 @@ struct FileStatus {
   std::uint32_t group = 0;
   int device_major = 0;
   bool is_link = false;
-  bool raises_privileges = false;  // when this user runs it
+  bool raises_privileges = false;  // through setuid, setgid or capabilities, when this user runs the file
 };
 
 struct Account {
@@ -38,7 +38,7 @@ struct ChildRequest {
 };
 
 struct ChildOutput {
-  std::string text;  // standard output, as far as it got
+  std::string text;  // what the child wrote to standard output, even if it timed out
   bool timed_out = false;
   int signal = 0;
 };
@@ -47,12 +47,12 @@ class Host {
  public:
   virtual ~Host() = default;
 
-  // For small files; more than 16 MiB is cut.
+  // Reads a small file into memory. Anything beyond 16 MiB is dropped.
   [[nodiscard]] virtual Observed<std::string> read_file(const std::string& path) const = 0;
   [[nodiscard]] virtual Result<Bytes> open_file(const std::string& path) const = 0;
-  // Sorted names.
+  // Returns the names of the folder's entries, sorted, without "." and "..".
   [[nodiscard]] virtual Observed<std::vector<std::string>> list_folder(const std::string& path) const = 0;
-  // Both follow links.
+  // `status` and `real_path` follow symbolic links.
   [[nodiscard]] virtual Observed<FileStatus> status(const std::string& path) const = 0;
   [[nodiscard]] virtual Observed<std::string> real_path(const std::string& path) const = 0;
 
@@ -67,10 +67,11 @@ class Host {
                                                              const std::string& /*name*/) const {
     return {};
   }
-  // Windows only. For each device that is present, its ids: "PCI\VEN_10DE&DEV_2204 PCI\CC_0300".
+  // Windows only. Returns one string of ids per PCI device present, such as "PCI\VEN_10DE&DEV_2204 PCI\CC_0300".
   [[nodiscard]] virtual Observed<std::vector<std::string>> pci_device_ids() const { return {}; }
 
-  // Runs them side by side. One that overstays is killed and not waited for: a broken driver can make it unkillable.
+  // Runs the children in parallel. A child that misses its deadline is killed but not waited for, because a broken
+  // driver can make it unkillable.
   [[nodiscard]] virtual std::vector<ChildOutput> run_children(const std::vector<ChildRequest>& requests) const = 0;
 
   [[nodiscard]] bool exists(const std::string& path) const { return status(path).known(); }
@@ -81,7 +82,7 @@ const Host& system_host();
 
 // Seconds on the clock that the kernel log and the recorder use.
 double monotonic_seconds();
-// Since 1970, for comparing machines.
+// Returns the seconds since 1970, for comparing times between machines.
 double calendar_seconds();
 int own_process_id();
 bool process_exists(int pid);

@@ -9,14 +9,14 @@
 
 namespace cuwhy {
 
-// A file or a pipe; "-" is standard input.
+// Opens a file or a pipe for reading. The path "-" means standard input.
 Result<std::unique_ptr<InputStream>> open_input(const std::string& path);
-// Each system's part of that, for a path that is no folder.
+// The system-specific part of `open_input`, which has already checked that the path is not a folder.
 Result<std::unique_ptr<InputStream>> open_stream(const std::string& path);
 
 bool input_is_terminal();
 
-// What follows the program's name, in UTF-8.
+// Returns cuwhy's command-line arguments in UTF-8, without the program's name.
 std::vector<std::string> own_arguments(int count, char** words);
 
 }  // namespace cuwhy

@@ -10,7 +10,7 @@ namespace cuwhy {
 
 bool read_process_memory(int pid, std::uint64_t address, std::span<char> into);
 
-// The process and all that descend from it.
+// Returns `pid` followed by the ids of all its descendants.
 std::vector<int> process_tree(int pid);
 
 bool can_write_in(const std::string& folder);

@@ -13,7 +13,7 @@ enum class Stream { Output, Errors };
 
 struct Terminal {
   bool colour = false;
-  std::size_t width = 0;  // 0: not a terminal
+  std::size_t width = 0;  // in columns; 0 if the stream is not a terminal
 };
 
 Terminal terminal_of(Stream stream);
@@ -21,13 +21,13 @@ void print(Stream stream, std::string_view text);
 
 // A reader sees the old file or the whole new one. A pipe or a device is written to directly.
 Result<Done> write_file_atomically(const std::string& path, std::string_view content);
-// Whether write_file_atomically can be expected to work.
+// Checks in advance whether write_file_atomically can be expected to work.
 Result<Done> check_writable(const std::string& path);
-// False for a pipe or a device, which would show every version written.
+// Returns false for a pipe or a device, where each write adds to the earlier ones instead of replacing them.
 bool can_be_replaced(const std::string& path);
 Result<Done> make_folders(const std::string& path);
 void remove_file(const std::string& path);
-// Creates an empty file. False only if it was there already.
+// Creates an empty file. Returns false only if the file already exists.
 bool claim_file(const std::string& path);
 
 }  // namespace cuwhy

@@ -13,7 +13,7 @@ struct Signature {
   std::string_view arguments;
 };
 
-// From cuda.h. An Async variant shares its plain form's row.
+// The signatures come from cuda.h. An Async variant shares its plain form's row.
 constexpr auto signatures = std::to_array<Signature>({
     {"cuCtxEnablePeerAccess", "peer:p"},
     {"cuCtxSetLimit", "limit:i value:n"},
@@ -65,25 +65,25 @@ struct Routine {
 };
 
 constexpr auto routine_failures = std::to_array<Routine>({
-    // Is there a context yet?
+    // These calls ask whether a context exists yet.
     {"cuCtxGetDevice", status::invalid_context},
     {"cuCtxGetApiVersion", status::invalid_context},
     {"cuCtxGetId", status::invalid_context},
     {"cuCtxPopCurrent", status::invalid_context},
-    // Does this driver have the function, attribute or table?
+    // These calls ask whether the driver has a function or a table.
     {"cuGetProcAddress", status::invalid_value},
     {"cuGetProcAddress", status::not_found},
     {"cuGetExportTable", status::invalid_value},
-    // Is this a device pointer?
+    // This call asks whether a pointer is a device pointer.
     {"cuPointerGetAttribute", status::invalid_value},
     {"cuPointerGetAttribute", status::invalid_context},
     {"cuPointerGetAttribute", status::not_initialized},
-    // Already done.
+    // Status 704 only says that peer access is already enabled.
     {"cuCtxEnablePeerAccess", 704},
-    // Is this the last argument?
+    // Callers count a kernel's parameters by asking for the next one until the call fails.
     {"cuFuncGetParamInfo", status::invalid_value},
     {"cuKernelGetParamInfo", status::invalid_value},
-    // The runtime's own clean-up, after the driver's.
+    // At exit, the runtime's clean-up can run after the driver has shut down.
     {"cuLibraryUnload", status::deinitialized},
     {"cuModuleUnload", status::deinitialized},
     {"cuDevicePrimaryCtxRelease", status::deinitialized},

@@ -45,7 +45,7 @@ const std::vector<Product>& products() {
     std::vector<Product> list;
     for (const auto& [capability, names] : gpu_table) {
       for (const std::string_view name : split(names, ";")) {
-        // Without "Quadro", only its RTX cards could be taken for others.
+        // "Quadro" is optional in a name, except for RTX cards, which could be mistaken for other products.
         const bool drop_brand = name.starts_with("Quadro ") && !contains(name, "RTX");
         list.push_back({{capability, std::string(name)}, name_words(drop_brand ? after(name, " ") : name)});
       }

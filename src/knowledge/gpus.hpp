@@ -14,13 +14,13 @@ struct GpuModel {
   std::string name;  // empty if only a number was given
 };
 
-// "sm_86", "8.6", "RTX 3090", "jetson orin". An ambiguous name's error lists its matches.
+// Accepts text such as "sm_86", "8.6", "RTX 3090" or "jetson orin". The error for an ambiguous name lists its matches.
 Result<GpuModel> parse_gpu(std::string_view text);
 
 // The products that the text names in full, in order. Words such as "Tesla" and "Quadro" may be left out.
 std::vector<GpuModel> gpus_named_in(std::string_view text);
 
-// For a survey.
+// Returns a selection of widely used GPUs, for `check` to survey when no GPU is given or found.
 std::vector<GpuModel> common_gpus();
 
 bool is_tegra(int capability);

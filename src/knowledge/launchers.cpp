@@ -5,7 +5,7 @@
 namespace cuwhy {
 
 std::optional<int> rank_in_job(const Environment& environment) {
-  // From the innermost launcher out. A batch script has SLURM_PROCID too, but no step.
+  // The innermost launcher's variable wins. SLURM_PROCID counts only inside a step, since a batch script has it too.
   for (const std::string_view name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"}) {
     const std::int64_t rank = parse_integer(variable(environment, name).value_or("")).value_or(-1);
     if (rank >= 0 && rank < (1 << 30) && (name != "SLURM_PROCID" || environment.contains("SLURM_STEP_ID")))

@@ -6,9 +6,9 @@
 namespace cuwhy {
 
 std::optional<int> rank_in_job(const Environment& environment);
-// The same for all ranks of one job. Empty if the launcher gives none.
+// Returns a name that all ranks of one job share, or "" if the launcher provides none.
 std::string job_name(const Environment& environment);
-// Such a variable differs between ranks by design.
+// A rank variable, such as LOCAL_RANK, differs between the ranks of a job by design.
 bool is_rank_variable(std::string_view name);
 
 }  // namespace cuwhy

@@ -48,7 +48,8 @@ bool is_framework_library(std::string_view path) {
 
 bool is_loader_function(std::string_view module, std::string_view function) {
   const std::string name = lower_case(file_name(module));
-  // ld.so is usually stripped. Without Microsoft's symbols only ntdll's exports have names, LdrLoadDll among them.
+  // Any frame in ld.so counts, since ld.so is usually stripped. In ntdll, exports such as LdrLoadDll have names even
+  // without Microsoft's symbols.
   if (name == "ntdll.dll") return starts_with_any(function, {"Ldr", "_Ldr"});
   return name.starts_with("ld-") || (starts_with_any(name, {"kernelbase.", "kernel32."}) &&
                                      starts_with_any(function, {"LoadLibrary", "FreeLibrary"}));

@@ -8,19 +8,19 @@ namespace cuwhy {
 bool is_runtime_library(std::string_view path);
 bool is_nvidia_library(std::string_view path);
 
-// Checks every status, so a failure that it lives through was handled.
+// A framework library checks every CUDA status, so a failure that it survives was handled.
 bool is_framework_library(std::string_view path);
 
-// "PyTorch" for libtorch_cpu.so: the part of a framework that its CPU-only build has too. Empty for other files.
+// Names the framework of a library that CPU-only builds have too: "PyTorch" for libtorch_cpu.so, "" for other files.
 std::string_view framework_of_core_library(std::string_view path);
-// The same for the part that only a CUDA build has.
+// Names the framework of a library that only CUDA builds have: "PyTorch" for libtorch_cuda.so, "" for other files.
 std::string_view framework_of_cuda_library(std::string_view path);
 
 bool says_built_without_cuda(std::string_view message);
 
-// libc, the C++ runtime, interpreters: on most stacks, and never the one that asked for CUDA.
+// System modules, such as libc, the C++ runtime and libpython, are on most stacks but never ask for CUDA themselves.
 bool is_system_module(std::string_view path);
-// Whether a frame there shows that its thread is inside the loader.
+// Returns whether a frame in this module and function shows that its thread is inside the loader.
 bool is_loader_function(std::string_view module, std::string_view function);
 
 }  // namespace cuwhy

@@ -102,7 +102,7 @@ bool is_tool_library(std::string_view path) {
 
 bool is_windows_system_library(std::string_view name) {
   const std::string stem(before(lower_case(name), ".dll"));
-  // The C++ runtime and Python's own library are not Windows's, but come with whatever runs the file.
+  // The C++ runtime and Python's DLL are not part of Windows, but count because they come with whatever runs the file.
   constexpr std::string_view system =
       " advapi32 avrt bcrypt bcryptprimitives cabinet cfgmgr32 comctl32 comdlg32 crypt32 dbghelp dnsapi dwmapi dwrite "
       "dxcore "
@@ -130,7 +130,7 @@ std::string package_of_library(std::string_view name) {
   const ProductRow* row = find_product(name);
   const int major = library_major(name);
   if (row == nullptr || row->package.empty() || major < 11) return {};
-  // The packages lost their suffix with CUDA 13.
+  // From CUDA 13 on, package names have no suffix such as -cu12.
   return major >= 13 ? fmt::format("{}=={}.*", row->package, major) : fmt::format("{}-cu{}", row->package, major);
 }
 

@@ -10,7 +10,7 @@
 namespace cuwhy {
 namespace {
 
-// From the toolkits' release notes and the PTX ISA's release history.
+// These tables come from the toolkits' release notes and the PTX ISA's release history.
 // clang-format off
 constexpr auto release_table = std::to_array<Release>({
     {8000, 50, "367.48", "369.30"},     {9000, 60, "384.81", "385.54"},     {9010, 61, "390.46", "391.29"},
@@ -32,7 +32,7 @@ constexpr auto first_toolkits = std::to_array<std::pair<int, int>>({
 });
 // clang-format on
 
-// A bare branch stands for its latest driver, and two parts can be either system's number.
+// A bare branch such as 550 stands for its latest driver. A two-part version can be a Linux or a Windows number.
 bool meets(const Version& driver, const Release& release) {
   const Version on_linux = Version::parse(release.linux_driver).value_or(Version{});
   if (driver.size() == 1) return driver.part(0) >= on_linux.part(0);
@@ -70,7 +70,7 @@ std::optional<int> cuda_of_driver(std::string_view text) {
 std::string first_driver_for(int cuda, bool windows) {
   const auto* release = std::ranges::lower_bound(release_table, cuda, {}, &Release::cuda);
   if (release == release_table.end()) return {};
-  // The floors of minor-version compatibility are later than this release's first drivers.
+  // Minor-version compatibility needs later drivers than the first ones for CUDA 11.0.
   if (cuda == 11000) return windows ? "452.39" : "450.80.02";
   return std::string(windows ? release->windows_driver : release->linux_driver);
 }

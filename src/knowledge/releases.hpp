@@ -11,7 +11,7 @@ namespace cuwhy {
 struct Release {
   int cuda;
   int ptx_version;                // 10 * major + minor
-  std::string_view linux_driver;  // the first with full support
+  std::string_view linux_driver;  // the first driver that fully supports the release
   std::string_view windows_driver;
 };
 
@@ -22,18 +22,20 @@ inline constexpr int first_cuda_with_zstd = 12040;
 std::string cuda_text(int cuda);
 std::optional<int> parse_cuda_version(std::string_view text);
 
-// From "550.54.14", "551.61", "R550", Device Manager's "31.0.15.5161", or a CUDA version such as "12.4".
+// Returns the newest release that a driver supports. Accepts "550.54.14", "551.61", "R550", Device Manager's
+// "31.0.15.5161", or a CUDA version such as "12.4".
 std::optional<int> cuda_of_driver(std::string_view text);
-// Empty beyond the table.
+// Returns the oldest driver version that supports the release, or "" if the release is newer than any known.
 std::string first_driver_for(int cuda, bool windows);
 
-// The first release whose driver compiles this PTX. Nothing beyond the table.
+// Returns the first release whose driver compiles this PTX version, or nullopt if the version is newer than any known.
 std::optional<int> first_cuda_for_ptx(int ptx_version);
 // From CUDA 11 on, a runtime accepts any driver of its major version.
 int cuda_needed_by_runtime(int runtime);
 
 int first_cuda_for_gpu(int capability);
-// The last toolkit that builds for it, and the last release whose driver runs it. Nothing: still current.
+// These return the last toolkit that builds for a GPU, and the last release whose driver runs the GPU.
+// Both return nullopt for a GPU that is still supported.
 std::optional<int> last_toolkit_for_gpu(int capability);
 std::optional<int> last_driver_for_gpu(int capability);
 

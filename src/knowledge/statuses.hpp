@@ -56,17 +56,17 @@ struct StatusInfo {
 
 std::span<const StatusInfo> all_statuses();
 const StatusInfo* find_status(int number);
-// By either name or by the message.
+// Finds a status by its driver name, its runtime name or its message.
 const StatusInfo* find_status(std::string_view text);
 
-// "cudaErrorNoDevice (100)" or "CUDA_ERROR_NO_DEVICE (100)".
+// Returns a label such as "cudaErrorNoDevice (100)" or "CUDA_ERROR_NO_DEVICE (100)".
 std::string status_label(int number, bool prefer_runtime_name);
 
-// What a runtime up to 10.0 meant by this number, if that differs.
+// Translates a status number of a runtime up to CUDA 10.0 to today's number. Returns nullopt if it did not change.
 std::optional<int> status_of_old_number(int number);
 
 bool is_kernel_fault(int number);
-// The context is lost, and every later call returns the same status.
+// After a sticky error the context is lost, and every later call returns that error.
 bool is_sticky(int number);
 bool is_capture_error(int number);
 

@@ -8,7 +8,7 @@
 
 namespace cuwhy {
 
-// As NVML and nvidia-smi spell it.
+// Formats a GPU's UUID as NVML and nvidia-smi print it.
 inline std::string gpu_uuid_text(const std::array<std::uint8_t, 16>& bytes) {
   std::string text = "GPU";
   for (std::size_t index = 0; index < bytes.size(); ++index) {

@@ -16,7 +16,7 @@ std::string multiarch_name(ElfTarget target) {
   }
 }
 
-// Debian's loader has the multiarch folders built in, and the others' have lib64.
+// Debian's loader has the multiarch folders built in; other distributions' loaders have lib64.
 std::vector<std::string> default_folders(const Host& host, ElfTarget target) {
   const std::string multiarch = multiarch_name(target);
   if (host.exists("/usr/lib/" + multiarch)) return {"/lib/" + multiarch, "/usr/lib/" + multiarch, "/lib", "/usr/lib"};
@@ -30,7 +30,7 @@ std::string expand_tokens(const Host& host, std::string_view entry, const Reques
   const auto expand = [&folder](const std::string& token, std::string_view value) {
     folder = replace_all(replace_all(folder, "${" + token + "}", value), "$" + token, value);
   };
-  // The kernel resolves links in a program's path; the loader leaves a library's as it found it.
+  // $ORIGIN has symbolic links resolved for a program, but not for a library, whose path stays as the loader found it.
   const bool is_program = !owner.linkage.interpreter.empty();
   expand("LIB", default_folders(host, owner.linkage.target).front().substr(1));
   expand("PLATFORM", before(multiarch_name(owner.linkage.target), "-"));
@@ -113,7 +113,7 @@ const std::vector<std::string>& GlibcSearch::cpu_levels() {
 
 const std::vector<CachedLibrary>& GlibcSearch::cache() {
   if (!cache_) {
-    // The loader too goes on without a cache that it cannot read.
+    // An unreadable cache counts as empty, as it does for the real loader.
     const auto libraries = read_loader_cache(Bytes::in_memory(host_.read_file("/etc/ld.so.cache").value_or("")));
     cache_ = libraries ? *libraries : std::vector<CachedLibrary>();
   }

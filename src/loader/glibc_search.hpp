@@ -29,7 +29,7 @@ class GlibcSearch {
  public:
   GlibcSearch(const Host& host, std::string library_path) : host_(host), library_path_(std::move(library_path)) {}
 
-  // Every place, in order: the first Found wins and the later ones are hidden by it.
+  // Returns every path that the search covers, in order. The first Found step wins and hides the later ones.
   // `chain` is the requester, then whatever loaded it, up to the executable. It must not be empty.
   std::vector<SearchStep> steps(const std::string& name, std::span<const Requester> chain);
 

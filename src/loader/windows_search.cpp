@@ -17,7 +17,7 @@ std::vector<std::string> windows_system_folders(const Host& host) {
 
 SearchStep try_windows_folder(const Host& host, const std::string& via, const std::string& folder,
                               const std::string& name, const std::string& cpu) {
-  // Where the file system ignores case, there is no need to read thousands of names.
+  // Windows ignores case, so one look-up is enough. Other systems must list the folder and compare every name.
   const std::vector<std::string> entries =
       host.is_windows() ? std::vector<std::string>(host.exists(join_path(folder, name)) ? 1 : 0, name)
                         : host.list_folder(folder).value_or({});
@@ -35,7 +35,7 @@ SearchStep try_windows_folder(const Host& host, const std::string& via, const st
 
 std::vector<SearchStep> windows_search(const Host& host, const std::string& name, const std::string& first,
                                        const std::string& cpu) {
-  // Not the folder of whichever DLL asks.
+  // The search starts in the folder of `first`, not in the folder of the DLL that asks.
   std::vector<SearchStep> steps{
       try_windows_folder(host, "the folder of " + file_name(first), folder_of(first), name, cpu)};
   for (const std::string& folder : windows_system_folders(host))

@@ -9,7 +9,7 @@ namespace cuwhy {
 std::vector<SearchStep> windows_search(const Host& host, const std::string& name, const std::string& first,
                                        const std::string& cpu);
 
-// Such a DLL is not followed. Away from Windows it is known by its name alone.
+// Windows's own DLLs are left out of the dependency search. On other systems they are recognised by name alone.
 bool is_part_of_windows(const Host& host, const std::string& name);
 
 std::vector<std::string> path_folders(const Host& host);

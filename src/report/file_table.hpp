@@ -7,7 +7,7 @@
 
 namespace cuwhy {
 
-// Files down and GPUs across. The named files are always there; of the rest, the worst few.
+// Renders a row per file and a column per GPU. Files that the user named always appear; of the rest, only the worst do.
 std::string render_file_table(std::span<const FileVerdicts> files, Layout layout);
 
 }  // namespace cuwhy

@@ -4,7 +4,7 @@
 
 namespace cuwhy {
 
-// Every node and edge.
+// Renders every node and edge, without folding.
 std::string render_graph_json(const RecordedGraph& recorded);
 
 struct GraphPicture {
@@ -12,7 +12,7 @@ struct GraphPicture {
   std::size_t boxes = 0;
 };
 
-// For Graphviz, with repeated chains folded.
+// Renders the graph for Graphviz, with repeated chains folded.
 GraphPicture render_graph_dot(const Graph& graph);
 
 }  // namespace cuwhy

@@ -10,7 +10,7 @@
 namespace cuwhy {
 namespace {
 
-// Graphviz reads HTML entities in any label.
+// Escapes text for a label. The ampersand is escaped too, because Graphviz reads HTML entities in any label.
 std::string dot_text(std::string_view text) {
   return replace_all(replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\""), "&", "&amp;");
 }
@@ -63,7 +63,7 @@ class DotWriter {
   }
 
  private:
-  // The boxes at which arrows arrive and leave.
+  // Arrows into a part of the picture arrive at box `first`, and arrows out of it leave from box `last`.
   struct Ends {
     std::size_t first;
     std::size_t last;
@@ -123,7 +123,7 @@ class DotWriter {
     return ends;
   }
 
-  // Gives the boxes that no arrow reaches, and those that none leaves.
+  // Draws the graph. Returns the boxes without an incoming arrow, then the boxes without an outgoing arrow.
   std::array<std::vector<std::size_t>, 2> add_graph(const Graph& graph) {
     const FoldedGraph folded = fold_chains(graph);
     std::vector<Ends> ends;

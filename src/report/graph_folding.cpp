@@ -6,7 +6,7 @@
 namespace cuwhy {
 namespace {
 
-// Long enough for one layer of a large model.
+// A repeated round may have this many nodes, which is enough for one layer of a large model.
 constexpr std::size_t longest_round = 256;
 constexpr std::size_t fewest_repeats = 3;
 

@@ -5,7 +5,7 @@
 
 namespace cuwhy {
 
-// Nodes in a row, each with one way in and one way out, which run `repeats` times.
+// An unbranched chain of nodes, which runs `steps` in order `repeats` times.
 struct Stretch {
   std::vector<std::size_t> steps;
   std::size_t repeats = 1;

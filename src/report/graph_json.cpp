@@ -8,7 +8,7 @@
 namespace cuwhy {
 namespace {
 
-// One line for each node. A tree of JSON values for a large graph would take a kilobyte a node.
+// Writes the JSON as text, one line per node, because a tree of JSON values would take a kilobyte per node.
 std::string graph_members(const Graph& graph) {
   std::vector<std::string> steps;
   for (const GraphStep& step : graph.steps) {

@@ -8,12 +8,12 @@ namespace cuwhy {
 
 struct Layout {
   bool colour = false;
-  std::size_t width = 0;  // 0: never wrap
+  std::size_t width = 0;  // in columns; 0 turns wrapping off
 };
 
 enum class Ink { Plain, Bold, Dim, Red, Yellow, Cyan, Green };
 
-// Builds one paragraph, whose later lines are indented. All that it is given is made printable.
+// Builds one paragraph, whose later lines are indented. All text passes through `printable`.
 class Paragraph {
  public:
   Paragraph(Layout layout, std::size_t indent) : layout_(layout), indent_(indent) {}

@@ -10,7 +10,7 @@ namespace {
 
 struct Character {
   char32_t value = 0;
-  std::size_t length = 0;  // 0: not UTF-8
+  std::size_t length = 0;  // in bytes; 0 if the bytes are not valid UTF-8
 };
 
 Character first_character(std::string_view text) {

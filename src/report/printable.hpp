@@ -5,10 +5,10 @@
 
 namespace cuwhy {
 
-// Spells out control characters, direction overrides and bytes that are not UTF-8, so that text stays text.
+// Escapes control characters, direction overrides and invalid UTF-8 as \xNN, so that text cannot steer the terminal.
 std::string printable(std::string_view text);
 
-// In terminal columns, near enough: wide East Asian characters count as two.
+// Estimates the width in terminal columns. Wide East Asian characters and emoji count as two.
 std::size_t display_width(std::string_view printable_text);
 
 }  // namespace cuwhy

@@ -6,7 +6,7 @@
 
 namespace cuwhy {
 
-// The Trace Event format, which Perfetto and chrome://tracing open.
+// Renders the calls in the Trace Event format, which Perfetto and chrome://tracing open.
 std::string render_trace(const Run& run, std::span<const TracedCall> calls);
 
 }  // namespace cuwhy

@@ -4,7 +4,7 @@
 
 namespace cuwhy {
 
-// Leaves a name that is not mangled as it is.
+// A name that is not mangled is returned unchanged.
 std::string demangle(const std::string& name);
 
 }  // namespace cuwhy

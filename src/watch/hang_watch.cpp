@@ -9,7 +9,7 @@ namespace {
 
 constexpr double poll_interval = 0.5;
 constexpr double loader_look_interval = 2;
-// Ctrl-C kills the program before cuwhy hears of it, so what needs a stack is looked at early, in silence.
+// A wait is sampled after this many seconds, without a report, because Ctrl-C kills the program before cuwhy can look.
 constexpr double early_look_after = 2;
 
 }  // namespace
@@ -41,7 +41,7 @@ bool HangWatch::poll(const Recording* recording, int program) {
 
 void HangWatch::look_now(const Recording* recording, int program, bool whatever_it_does) {
   const std::vector<int> tree = process_tree(program);
-  // After Ctrl-C the program may be gone already, and what was seen of it must stand.
+  // After Ctrl-C the program may be gone already, so the calls of dead threads must still count as waits.
   is_ending_ = true;
   update_waits(recording, whatever_it_does ? tree : std::vector<int>());
   is_ending_ = false;
@@ -51,7 +51,7 @@ void HangWatch::look_now(const Recording* recording, int program, bool whatever_
   if (wait != nullptr) {
     sample(recording, *wait);
   } else if (whatever_it_does) {
-    // Of a launcher and its workers, one that has reached for CUDA says the most.
+    // Among a launcher and its workers, a process that has used CUDA is the most useful one to sample.
     const std::vector<int> users = recording != nullptr ? recording->process_ids() : std::vector<int>();
     const auto user = std::ranges::find_first_of(tree, users);
     const int pid = user != tree.end() ? *user : tree.back();
@@ -75,7 +75,7 @@ std::optional<Hang> HangWatch::finish(const Recording* recording, bool ended_by_
 void HangWatch::update_waits(const Recording* recording, const std::vector<int>& pids) {
   std::vector<Wait> current;
   for (const CallInFlight& call : recording != nullptr ? recording->calls_in_flight() : std::vector<CallInFlight>()) {
-    // A worker that was killed inside a call is no wait, but the call that the run ends in is.
+    // A dead thread's call counts only when the run is ending: a worker that was killed inside a call is not waiting.
     if (is_ending_ || thread_exists(call.thread)) current.push_back({call.pid, call.thread, call.serial, call.name});
   }
   if (pids.empty())
@@ -115,7 +115,7 @@ void HangWatch::sample(const Recording* recording, const Wait& wait) {
   Hang hang = sample_process(host_, wait.pid, std::move(threads), [&wait](const SeenThread& thread) {
     return thread.id == wait.thread || thread.holds_loader || thread.waits_for_loader;
   });
-  // It may have died while it was being looked at.
+  // The process may have died during sampling, so a sample without stacks does not replace an earlier one.
   const bool has_stacks = std::ranges::any_of(hang.threads, [](const ThreadSample& one) { return !one.stack.empty(); });
   if (same_wait && !has_stacks) return;
   if (!process_exists(wait.pid)) hang.no_stacks.clear();

@@ -13,9 +13,10 @@ class HangWatch {
 
   // Call often. Returns true when a wait has just grown long enough to report.
   bool poll(const Recording* recording, int program);
-  // The program is about to be interrupted or, with `whatever_it_does`, killed.
+  // Samples the longest wait just before the program is interrupted. `whatever_it_does` is for a program that is about
+  // to be killed, and takes a sample even if no thread waits.
   void look_now(const Recording* recording, int program, bool whatever_it_does);
-  // The wait that is worth reporting, now that the program has ended.
+  // Call after the program has ended. Returns the hang that is worth reporting, if there is one.
   std::optional<Hang> finish(const Recording* recording, bool ended_by_itself);
 
   [[nodiscard]] std::optional<Hang>& hang() { return hang_; }
@@ -24,7 +25,7 @@ class HangWatch {
   struct Wait {
     int pid = 0;
     int thread = 0;
-    std::uint64_t serial = 0;  // 0: for the loader
+    std::uint64_t serial = 0;  // the driver call's serial number; 0 in a wait for the loader's lock
     std::string call;
     double since = 0;
 

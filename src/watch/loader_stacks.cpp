@@ -10,7 +10,7 @@ namespace {
 enum class LoaderUse { None, WaitsInside, WaitsToEnter };
 
 LoaderUse use_of_loader(const Stack& stack) {
-  // Every wait ends in ntdll.
+  // A waiting thread's innermost frame is always in ntdll.
   if (stack.empty() || lower_case(file_name(stack.front().module)) != "ntdll.dll") return LoaderUse::None;
   const auto is_loader = [](const Frame& frame) { return is_loader_function(frame.module, frame.function); };
   const auto own_code = std::ranges::find_if_not(stack, is_system_module, &Frame::module);

@@ -20,7 +20,7 @@ Hang sample_process(const Host& host, int pid, std::vector<SeenThread> threads,
 
 JitCache read_jit_cache(const Host& host, const Environment& environment, const std::string& default_folder);
 
-// For a process that was not started by cuwhy. It takes a second, to see what moves.
+// Samples a process that cuwhy did not start. Two samples, a second apart, show which threads have moved.
 Result<Hang> sample_unrecorded_process(const Host& host, int pid);
 
 }  // namespace cuwhy

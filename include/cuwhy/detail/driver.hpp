@@ -5,7 +5,7 @@
 #include <string>
 
 #ifdef _WIN32
-// As in windows.h, whose macros nobody asked for.
+// These declarations match windows.h, which is not included because its macros would leak into the user's code.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-redundant-declaration)
 struct HINSTANCE__;
 extern "C" {
@@ -36,7 +36,7 @@ inline AnyFunction find_function(void* library, const char* name) {
 }
 #endif
 
-// Null if there is none. It takes no lock of its own, which could deadlock against the loader's.
+// Returns null if the driver cannot be loaded. No lock is taken here: it could deadlock against the loader's lock.
 inline void* driver_library() {
   static std::atomic<void*> library{};
   if (library == nullptr) library = open_library(driver_name);
@@ -47,7 +47,7 @@ inline constexpr int no_such_function = -2;
 
 class DriverFunction {
  public:
-  // `fallback` is an older version, which takes the same arguments.
+  // `fallback` names an older version with the same arguments, which is used if the driver lacks `name`.
   explicit DriverFunction(const char* name, const char* fallback = nullptr) : name_(name) {
     for (const char* wanted : {name, fallback}) {
       if (address_ == nullptr && wanted != nullptr && driver_library() != nullptr)
@@ -68,7 +68,7 @@ class DriverFunction {
   AnyFunction address_ = nullptr;
 };
 
-// "cuInit gave CUDA_ERROR_NO_DEVICE (100)"
+// Describes a failed call, as in "cuInit gave CUDA_ERROR_NO_DEVICE (100)".
 inline std::string describe_failure(const char* call, int status) {
   if (status == no_such_function) return std::string("the CUDA driver is missing or has no ") + call;
   const char* name = nullptr;

@@ -18,7 +18,7 @@ class GraphError : public std::runtime_error {
   explicit GraphError(const std::string& message, int driver_status = 0)
       : std::runtime_error(message), status_(driver_status) {}
 
-  // The CUresult; 0 if no driver call failed.
+  // Returns the failed driver call's CUresult, or 0 if no driver call failed.
   [[nodiscard]] int status() const { return status_; }
 
  private:

@@ -1,4 +1,4 @@
-// Part of <cuwhy/graph.hpp>.
+// Reads and changes one kernel node of a graph. Include it through <cuwhy/graph.hpp>.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +27,7 @@ struct Extent {
 struct LaunchConfig {
   Extent grid;
   Extent block;
-  unsigned shared_bytes = 0;  // dynamic
+  unsigned shared_bytes = 0;  // dynamic shared memory
 };
 
 // A copy of one kernel node's settings. Changes take effect at `apply`.
@@ -52,7 +52,7 @@ class Kernel {
 
   LaunchConfig launch;
 
-  // Drivers before CUDA 12.3 do not tell names; the name is then empty.
+  // The name is empty with drivers before CUDA 12.3, which do not report kernel names.
   [[nodiscard]] std::string mangled_name() const {
     const Parameters parameters = read_node();
     const detail::DriverFunction& get_name =
@@ -62,7 +62,7 @@ class Kernel {
     return name;
   }
 
-  // Stays mangled under MSVC, which has no demangler for device names.
+  // The name stays mangled under MSVC, which has no demangler for device names.
   [[nodiscard]] std::string name() const {
     std::string text = mangled_name();
 #if __has_include(<cxxabi.h>)
@@ -73,10 +73,10 @@ class Kernel {
     return text;
   }
 
-  // Drivers before CUDA 12.4 do not tell a kernel's parameters. `declare_arguments` then has to.
+  // Drivers before CUDA 12.4 do not report a kernel's parameters, so this is false until `declare_arguments` is called.
   [[nodiscard]] bool knows_arguments() const { return knows_arguments_; }
 
-  // Takes all of the kernel's parameter types. Where the driver knows them too, they are checked.
+  // `Types` must list all of the kernel's parameters. Their count and sizes are checked if the driver reports them.
   template <typename... Types>
   Kernel& declare_arguments() {
     std::vector<Place> declared;
@@ -108,7 +108,7 @@ class Kernel {
     return places_[index].size;
   }
 
-  // Only a type's size can be checked.
+  // Throws if T's size differs from the argument's. The type itself cannot be checked.
   template <typename T>
   [[nodiscard]] T argument(std::size_t index) const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -137,12 +137,12 @@ class Kernel {
   }
 
  private:
-  // CUDA_KERNEL_NODE_PARAMS_v2. The first version ends before `kernel`.
+  // This layout matches CUDA_KERNEL_NODE_PARAMS_v2. The first version of that structure ends before `kernel`.
   struct Parameters {
     void* function = nullptr;
     LaunchConfig launch;
-    void** arguments = nullptr;  // one pointer for each, or else
-    void** extra = nullptr;      // keys and values, which lead to one buffer with all
+    void** arguments = nullptr;  // one pointer per argument; null if `extra` is used
+    void** extra = nullptr;      // key-value pairs that describe one buffer with all the arguments
     void* kernel = nullptr;
     void* context = nullptr;
 
@@ -167,7 +167,7 @@ class Kernel {
     return nullptr;
   }
 
-  // Its pointers are the driver's, and last only until the node changes.
+  // The pointers in the result belong to the driver, and are valid only until the node changes.
   [[nodiscard]] Parameters read_node() const {
     Parameters parameters;
     detail::must(calls().get_kernel, node_, &parameters);
@@ -199,7 +199,7 @@ class Kernel {
                      " bytes, and the type given has " + std::to_string(size));
   }
 
-  // The arguments go back in the form in which they came.
+  // Calls `send` with the changed parameters, whose arguments keep the node's form: a pointer each, or one buffer.
   template <typename Send>
   void with_parameters(Send send) const {
     Parameters parameters = read_node();

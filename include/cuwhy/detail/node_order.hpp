@@ -7,8 +7,8 @@
 
 namespace cuwhy::detail {
 
-// Puts each node after all that lead to it, and otherwise keeps the order. An edge is two indices; the edges are
-// numbered anew and sorted. False if they form a cycle.
+// Sorts the nodes topologically, and otherwise keeps their order. Each edge is a pair of node indices; the edges are
+// renumbered and sorted. Returns false if the edges form a cycle.
 template <typename Node, typename Edge>
 bool sort_nodes(std::vector<Node>& nodes, std::vector<Edge>& edges) {
   const std::size_t count = nodes.size();

@@ -1,4 +1,4 @@
-// What <cuwhy/start.hpp> asks of the system.
+// The checks of the calling process that <cuwhy/start.hpp> needs, for Linux and Windows.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +39,7 @@ inline bool has_address_space_limit() { return false; }
 
 inline constexpr bool can_start_under_loader_lock = true;
 
-// The loader is on the stack only while it runs constructors or destructors.
+// Looks for ld.so on the stack, where it appears only while it runs constructors or destructors.
 inline bool holds_loader_lock() {
   const auto is_in_loader = [](dl_phdr_info* module, std::size_t /*size*/, void* data) {
     const std::string_view path = module->dlpi_name;
@@ -67,7 +67,7 @@ inline bool holds_loader_lock() {
 
 inline const pid_t loaded_in_process = getpid();
 
-// The kernel's flag covers a library that was loaded only after the fork.
+// Comparing process ids misses a fork made before this code was loaded, so the kernel's fork flag is read too.
 inline bool is_forked_child() {
   constexpr unsigned forked_without_exec = 0x40;
   std::string line;

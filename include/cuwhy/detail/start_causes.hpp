@@ -18,7 +18,7 @@ inline StartCause cause_of_start_failure(std::string_view call, int status) {
   const bool in_init = call == "cuInit";
   const bool may_be_hidden = in_init && visible != nullptr && std::string_view(visible) != "0";
   switch (status) {
-    case -1:  // the stubs before CUDA 11.1
+    case -1:  // stub libraries before CUDA 11.1 return -1
     case 34:
       return {"stub-library",
               "the toolkit's stub was loaded in place of the driver; take its `stubs` folder off the library path"};
@@ -42,7 +42,7 @@ inline StartCause cause_of_start_failure(std::string_view call, int status) {
               "CUDA finds no GPU: there is none, its kernel module is not loaded, or a container was not given it; "
               "`cuwhy doctor` tells which"};
     case 304:
-      // The driver keeps this answer for the life of the process, even once its cause is gone.
+      // The driver repeats this status for the life of the process, even once the cause is gone.
       if (in_init)
         return {"unexplained",
                 "the system refused the driver something, such as an open file; only a new process can try again"};

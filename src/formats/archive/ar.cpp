@@ -15,7 +15,7 @@ void each_library_member(const Bytes& bytes, const std::function<void(const Byte
     const std::int64_t size = parse_integer(trim(header.substr(48, 10))).value_or(-1);
     if (size < 0 || !header.ends_with("`\n")) bytes.fail(at, "archive member header", "is not valid");
     const Bytes member = bytes.slice(at + header_size, static_cast<std::uint64_t>(size), "archive member");
-    // The tables of symbols and of long names.
+    // Members with these names are the tables of symbols and of long names, not object files.
     if (!starts_with_any(header, {"/ ", "//", "/SYM64/", "/<"})) visit(member);
     at += header_size + member.size() + member.size() % 2;
   }

@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t block_size = std::uint64_t{64} << 10U;
 constexpr std::size_t blocks_kept = 64;
 
-// zlib's state points back at its z_stream, so this never moves.
+// An Inflater can be copied but never moved, because zlib's state points back at its z_stream.
 class Inflater {
  public:
   Inflater() { inflateInit2(&stream_, -MAX_WBITS); }

@@ -4,9 +4,8 @@
 
 namespace cuwhy {
 
-// Random access to a raw deflate stream, with bounded memory and no temporary file: it keeps snapshots of the
-// decompressor, and starts again from the nearest. A read that reaches the end checks the length and the CRC.
-// Reads throw DamagedData.
+// Gives random access to a raw deflate stream in bounded memory, by restarting from the nearest saved state of the
+// decompressor. A read that reaches the end checks the CRC. Reads throw DamagedData.
 Bytes inflate_on_demand(Bytes deflated, std::uint64_t size, std::uint32_t crc);
 
 }  // namespace cuwhy

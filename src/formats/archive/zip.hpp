@@ -1,4 +1,4 @@
-// Zip files, wheels among them.
+// Reads zip files, including Python wheels.
 #pragma once
 
 #include <vector>
@@ -14,12 +14,12 @@ struct ZipMember {
   std::uint64_t packed_size = 0;
   std::uint32_t crc = 0;
   bool is_deflated = false;
-  std::string problem;  // why it cannot be opened
+  std::string problem;  // why the member cannot be opened; empty if it can
 };
 
 bool is_zip(const Bytes& bytes);
 
-// Both throw DamagedData. Folders are left out.
+// Both functions throw DamagedData. `list_zip` leaves folders out.
 std::vector<ZipMember> list_zip(const Bytes& zip);
 Bytes open_zip_member(const Bytes& zip, const ZipMember& member);
 

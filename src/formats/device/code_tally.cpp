@@ -7,12 +7,12 @@
 namespace cuwhy {
 namespace {
 
-// Cubins without code were seen up to 2,256 bytes, but one with device variables can be larger.
+// A larger image is assumed to hold code. Cubins without code reach 2,256 bytes, or more with device variables.
 constexpr std::uint64_t surely_has_code = 8192;
 constexpr std::uint64_t largest_opened = std::uint64_t{16} << 20U;
 constexpr std::size_t most_kernel_names = 24;
 
-// Of a unit's images, which all hold the same kernels.
+// All of a unit's images hold the same kernels, so the cheapest readable one is enough to name them.
 const FatbinEntry* cheapest_to_open(const Fatbin& fatbin) {
   const FatbinEntry* best = nullptr;
   const auto cost = [](const FatbinEntry& entry) { return std::pair(entry.image.kind, entry.unpacked_size); };
@@ -92,7 +92,7 @@ std::optional<ImageContents> CodeTally::open(const FatbinEntry& entry) {
       entry.unpacked_size > largest_opened)
     return std::nullopt;
   const Bytes image = entry.unpack();
-  // Only the container's own structure is known well enough to call a file damaged.
+  // An image that does not parse is skipped: only the container's format is known well enough to call a file damaged.
   Result<ImageContents> contents =
       reading([&] { return entry.image.kind == ImageKind::Ptx ? read_ptx(image) : read_cubin(image.loaded("cubin")); });
   if (!contents) return std::nullopt;

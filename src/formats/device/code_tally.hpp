@@ -10,8 +10,8 @@ namespace cuwhy {
 
 class CodeTally {
  public:
-  // For a library that is judged by the share of its units that run. Among many, a few empty ones change nothing,
-  // and no kernel needs naming.
+  // Skips kernel names, and assumes that units after the first 64 hold code. This suits a library that is judged by the
+  // share of its units that run, where a few empty units change nothing.
   void count_only() { by_share_ = true; }
 
   void add(const Fatbin& fatbin, Placement placement);

@@ -86,7 +86,7 @@ Bytes FatbinEntry::unpack() const {
   if (packing == Packing::None) return payload;
   const std::string packed = payload.text(0, payload.size(), "compressed fatbin entry");
   std::string plain(unpacked_size, '\0');
-  // Making a context asks the CPU for its features, which in a virtual machine takes longer than a small image does.
+  // The context is reused: making one queries the CPU, which in a VM takes longer than unpacking a small image.
   thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   const std::size_t length =
       packing == Packing::Zstd

@@ -51,7 +51,7 @@ Image cubin_image(const Bytes& bytes) {
       bytes.get<std::uint32_t>(bytes.get<std::uint8_t>(4, "cubin header") == 2 ? 48 : 36, "cubin header");
   const bool new_layout = has_new_cubin_layout(bytes);
   const auto architecture = static_cast<int>((new_layout ? flags >> 8U : flags) & 0xFFU);
-  // Some cubins for older GPUs set the same bit for another purpose.
+  // The architecture is checked too, because some cubins for older GPUs use the "a" suffix's bit for another purpose.
   const bool specific =
       new_layout ? (flags & 8U) != 0 && architecture >= 100 : (flags & 0x800U) != 0 && architecture == 90;
   return {.architecture = architecture, .suffix = specific ? "a" : ""};

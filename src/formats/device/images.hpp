@@ -13,12 +13,12 @@ struct ImageContents {
   bool has_code = false;
   bool is_cut_short = false;         // PTX that ends inside a function or a line
   std::vector<std::string> kernels;  // mangled
-  int compiler = 0;                  // 1000 * major + 10 * minor; 0 if it does not say
+  int compiler = 0;                  // 1000 * major + 10 * minor; 0 if the image names no compiler
 };
 
 bool is_cubin(const Bytes& bytes);
 ImageContents read_cubin(const Bytes& bytes);
-// From its header alone. Inside a container, trust the entry instead: only that has every suffix.
+// Reads only the cubin's header, which lacks some suffixes. For a cubin in a fatbin, use the fatbin entry's image.
 Image cubin_image(const Bytes& bytes);
 
 bool is_ptx(const Bytes& bytes);

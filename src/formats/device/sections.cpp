@@ -11,8 +11,8 @@ namespace {
 bool holds_registered_code(const Section& section) { return section.name.starts_with(".nv_fatb"); }
 bool holds_relocatable_code(const Section& section) { return section.name.starts_with("__nv_rel"); }
 
-// Each registered container has a 24-byte wrapper, whose version is 2 if nvlink made it.
-// A linker that leaves pointers to its relocations writes 0.
+// Returns the addresses of the containers that nvlink made, whose 24-byte wrappers have version 2.
+// An address is 0 if the linker left the wrapper's pointer to be filled in by a relocation.
 std::set<std::uint64_t> linked_container_addresses(const std::vector<Section>& sections) {
   std::set<std::uint64_t> addresses;
   for (const Section& section : sections) {
@@ -27,7 +27,7 @@ std::set<std::uint64_t> linked_container_addresses(const std::vector<Section>& s
   return addresses;
 }
 
-// How much of the data the thing at `offset` takes; 0 if the magic number was chance.
+// Tallies the fatbin or cubin at `offset`. Returns a fatbin's size, or 0 for a cubin or a chance match of the magic.
 std::uint64_t tally_loose_code(const Bytes& data, std::uint64_t offset, CodeTally& tally) {
   const Result<std::uint64_t> size = reading([&]() -> std::uint64_t {
     const Bytes rest = data.slice(offset, data.size() - offset, "data");
@@ -43,7 +43,7 @@ std::uint64_t tally_loose_code(const Bytes& data, std::uint64_t offset, CodeTall
   return size ? *size : 0;
 }
 
-// Written without branches, so that the compiler compares many words at once.
+// The loop has no branches, so that the compiler compares many words at once.
 bool may_hold_magic(std::span<const std::uint32_t, 64> words) {
   unsigned hits = 0;
   for (const std::uint32_t word : words)
@@ -60,7 +60,7 @@ void scan_for_loose_code(const Bytes& data, CodeTally& tally) {
     const std::uint64_t length = std::min(read_size, data.size() - start);
     data.read(start, {reinterpret_cast<char*>(words.data()), length}, "data");
     std::uint64_t next = start + length;
-    // Containers tend to follow each other, and reading on into one is wasted.
+    // Reads start short after a container and then grow, because another container often follows and is skipped.
     read_size = std::min(read_size * 4, longest_read);
     for (std::uint64_t at = 0; at + 4 <= length; at += 4) {
       if (at % 256 == 0 && !may_hold_magic(std::span(words).subspan(at / 4).first<64>())) {

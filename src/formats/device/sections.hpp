@@ -6,10 +6,10 @@
 
 namespace cuwhy {
 
-// Containers laid end to end, as in .nv_fatbin and in a .fatbin file. Gives each with its offset.
+// Visits each container, with its offset, where containers lie end to end as in .nv_fatbin or a .fatbin file.
 void each_fatbin(const Bytes& bytes, const std::function<void(const Fatbin&, std::uint64_t)>& visit);
 
-// The usual sections, then all other data: cuFFT keeps every kernel in .ldata.
+// Reads the fatbin sections and scans all other data too, because cuFFT keeps every kernel in .ldata.
 void tally_device_code(const std::vector<Section>& sections, CodeTally& tally);
 
 }  // namespace cuwhy

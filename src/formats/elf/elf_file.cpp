@@ -5,7 +5,7 @@
 namespace cuwhy {
 namespace {
 
-// From the System V ABI.
+// These constants come from the System V ABI.
 enum ElfSegmentType : std::uint32_t { Load = 1, Dynamic = 2, Interpreter = 3 };
 enum ElfDynamicTag : std::uint64_t {
   End = 0,

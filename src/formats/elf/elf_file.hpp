@@ -9,7 +9,7 @@
 
 namespace cuwhy {
 
-// A file can load into a process only if these match.
+// A file can load into a process only if both have the same word size and CPU.
 struct ElfTarget {
   bool is_64_bit = true;
   std::uint16_t machine = 0;
@@ -17,7 +17,7 @@ struct ElfTarget {
   bool operator==(const ElfTarget&) const = default;
 };
 
-// What the dynamic loader reads.
+// The parts of an ELF file that the dynamic loader reads.
 struct ElfLinkage {
   ElfTarget target;
   std::string interpreter;
@@ -73,11 +73,11 @@ class ElfFile final : public ModuleFile {
 
   [[nodiscard]] bool is_cubin() const { return target_.machine == cuda_machine; }
   [[nodiscard]] std::vector<SectionHeader> section_headers() const;
-  // An address or size, at the first offset in a 64-bit file and the second in a 32-bit one.
+  // Reads an address or size, at offset `wide` in a 64-bit file and at offset `narrow` in a 32-bit file.
   [[nodiscard]] std::uint64_t word(const Bytes& record, std::uint64_t wide, std::uint64_t narrow,
                                    std::string_view structure) const;
   [[nodiscard]] std::uint16_t half(std::uint64_t wide, std::uint64_t narrow) const;
-  // From a virtual address to the end of its segment.
+  // Returns the bytes from a virtual address to the end of its segment.
   [[nodiscard]] Bytes bytes_at(std::uint64_t address, std::string_view structure) const;
 
   Bytes bytes_;

@@ -53,7 +53,7 @@ PeFile::PeFile(Bytes bytes) : bytes_(std::move(bytes)), is_image_(bytes_.starts_
     const auto start = table.get<std::uint32_t>(at + 20, entry);
     auto size = table.get<std::uint32_t>(at + 16, entry);
     if (start == 0) continue;
-    // The file's copy is padded, and the image's can end in zeros that the file leaves out.
+    // A section is padded in the file, and can end in extra zeros in memory, so the smaller size is used.
     const Bytes padded = bytes_.slice(start, size, "section " + name);
     if (is_image_) size = std::min(size, table.get<std::uint32_t>(at + 8, entry));
     const Section::Use use = use_of_pe_section(table.get<std::uint32_t>(at + 36, entry), name);

@@ -8,7 +8,7 @@ namespace cuwhy {
 class PeFile final : public ModuleFile {
  public:
   static bool is_pe(const Bytes& bytes);
-  // An object has no magic number, only a known CPU and no optional header.
+  // A COFF object has no magic number, so it is recognised by a known CPU and the lack of an optional header.
   static bool is_coff_object(const Bytes& bytes);
   explicit PeFile(Bytes bytes);
 
@@ -28,7 +28,7 @@ class PeFile final : public ModuleFile {
 
   [[nodiscard]] std::vector<ImportTable> import_tables(bool delay_loaded) const;
   [[nodiscard]] std::uint32_t directory(std::uint32_t index) const;
-  // From a relative address to the end of its section.
+  // Returns the bytes from a relative virtual address to the end of its section.
   [[nodiscard]] Bytes bytes_at(std::uint32_t address, std::string_view structure) const;
 
   Bytes bytes_;

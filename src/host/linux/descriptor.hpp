@@ -28,7 +28,8 @@ class Descriptor {
   [[nodiscard]] int get() const { return number_; }
   int release() { return std::exchange(number_, -1); }
 
-  // For one that stays open. If cuwhy was started with a standard stream closed, this must not take its place.
+  // Renumbers the descriptor to at least `lowest`. A long-lived descriptor must not take the number of a standard
+  // stream that was closed when cuwhy started.
   [[nodiscard]] Descriptor moved_up(int lowest = 3) && {
     const int higher = number_ >= 0 && number_ < lowest ? fcntl(number_, F_DUPFD_CLOEXEC, lowest) : -1;
     return higher >= 0 ? Descriptor(higher) : std::move(*this);

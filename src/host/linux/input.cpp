@@ -10,7 +10,7 @@ class DescriptorStream final : public InputStream {
   explicit DescriptorStream(Descriptor file) : file_(std::move(file)) {}
 
   std::size_t read(std::span<char> into) override {
-    // A terminal gives the end only once for each Ctrl-D.
+    // The end of input is remembered, because a terminal reports it only once for each Ctrl-D.
     const ssize_t length = ended_ ? 0 : ::read(file_.get(), into.data(), into.size());
     if (length < 0) throw DamagedData("input", offset_, "could not be read: " + last_error_text());
     ended_ = length == 0;

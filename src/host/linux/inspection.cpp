@@ -21,7 +21,7 @@ ThreadStop::ThreadStop(int thread) : thread_(thread), seized_(ptrace(PTRACE_SEIZ
     return;
   }
   for (int turn = 0; turn < 3000; ++turn) {
-    // Only a peek: if this is the program and it has just exited, its status is the supervisor's to take.
+    // WNOWAIT only peeks: if the supervised program has just exited, the supervisor must collect its status.
     siginfo_t event{};
     if (waitid(P_PID, static_cast<id_t>(thread), &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0) break;
     if (event.si_pid == 0) {
@@ -29,7 +29,7 @@ ThreadStop::ThreadStop(int thread) : thread_(thread), seized_(ptrace(PTRACE_SEIZ
       continue;
     }
     if (event.si_code != CLD_TRAPPED) {
-      // Another thread's end must be taken here, or the process never finishes ending.
+      // Any thread but the program's main thread must be reaped here, or its process never finishes exiting.
       const std::string status = system_host().read_file("/proc/" + std::to_string(thread) + "/status").value_or("");
       if (leading_integer(trim(after(status, "PPid:"))) != getpid() ||
           leading_integer(trim(after(status, "Tgid:"))) != thread)
@@ -80,7 +80,7 @@ std::vector<int> process_tree(int pid) {
   std::multimap<std::int64_t, int> children;
   for (const std::string& name : host.list_folder("/proc").value_or({})) {
     const std::string status = is_digit(name.front()) ? host.read_file("/proc/" + name + "/stat").value_or("") : "";
-    // The command's name comes before these fields, and can hold anything.
+    // The fields are read from the last ')' on, because the command's name before them can hold any character.
     const std::vector<std::string_view> fields = split_words(std::string_view(status).substr(status.rfind(')') + 1));
     if (fields.size() > 1) children.emplace(parse_integer(fields[1]).value_or(0), parse_integer(name).value_or(0));
   }

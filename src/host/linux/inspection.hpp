@@ -7,7 +7,7 @@
 
 namespace cuwhy {
 
-// Stops one thread for as long as it lives. A signal that arrives meanwhile is delivered afterwards.
+// Keeps one thread stopped while this object lives. A signal that arrives meanwhile is delivered afterwards.
 class ThreadStop {
  public:
   explicit ThreadStop(int thread);
@@ -15,7 +15,7 @@ class ThreadStop {
   ThreadStop& operator=(const ThreadStop&) = delete;
   ~ThreadStop();
 
-  // Empty if the thread is stopped.
+  // Returns why the thread could not be stopped, or "" if it is stopped.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
   [[nodiscard]] std::uint64_t thread_pointer() const;
@@ -27,8 +27,8 @@ class ThreadStop {
   std::string problem_;
 };
 
-// Whether the program can tell that a thread in this system call was stopped: epoll_wait and a few others fail with
-// EINTR.
+// Returns true if a thread in this system call can be stopped and resumed without the program noticing.
+// epoll_wait and a few other calls would fail with EINTR.
 bool resumes_unnoticed(long system_call);
 bool is_futex_call(long system_call);
 

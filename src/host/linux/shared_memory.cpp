@@ -11,10 +11,10 @@
 namespace cuwhy {
 namespace {
 
-// A later process with cuwhy's id is unlikely to have a descriptor this high.
+// A high number keeps a stale /proc/PID/fd path from naming a file of a later process that reuses cuwhy's id.
 constexpr int unusual_descriptor = 700;
 
-// Children reopen it by this path, because Python's subprocess closes inherited descriptors.
+// Children reopen the file by this path, because Python's subprocess closes inherited descriptors.
 std::string path_through_proc(const Descriptor& file) {
   // In a new PID namespace, getpid need not agree with the mounted /proc.
   return fmt::format("{}/fd/{}", system_host().real_path("/proc/self").value_or("/proc/self"), file.get());
@@ -33,7 +33,7 @@ class MemoryFile final : public SharedMemory {
   std::size_t size_;
 };
 
-// Pages are otherwise taken as they are touched. Only strict overcommit can refuse one then, with SIGBUS.
+// Under strict overcommit, first touching a page can raise SIGBUS, so the pages must be reserved in advance.
 bool must_reserve_pages() {
   return trim(system_host().read_file("/proc/sys/vm/overcommit_memory").value_or("")) == "2";
 }
@@ -62,7 +62,7 @@ Result<std::string> preloadable_path(const std::string& path) {
   if (path.find_first_of(" \t\n:$") == std::string::npos) return path;
   file = std::move(file).moved_up().moved_up(unusual_descriptor);
   std::string alias = path_through_proc(file);
-  file.release();  // open for as long as cuwhy lives
+  file.release();  // the alias needs the descriptor open for as long as cuwhy runs
   return alias;
 }
 

@@ -127,7 +127,7 @@ class LinuxHost final : public Host {
   [[nodiscard]] Account account() const override {
     const Environment variables = environment();
     Account account{variable(variables, "USER").value_or(""), variable(variables, "HOME").value_or(""), ""};
-    // The user database may be on the network, so it is the second choice.
+    // $USER is preferred, because the user database may be on the network.
     if (const passwd* entry = account.user.empty() ? getpwuid(getuid()) : nullptr) account.user = entry->pw_name;
     utsname names{};
     if (uname(&names) == 0) account.host = names.nodename;

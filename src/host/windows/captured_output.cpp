@@ -2,7 +2,7 @@
 
 #include "host/windows/handle.hpp"
 
-// It needs windows.h first.
+// winioctl.h must come after windows.h, which handle.hpp includes.
 #include <winioctl.h>
 
 namespace cuwhy {

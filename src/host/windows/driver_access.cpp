@@ -11,7 +11,7 @@ Result<SharedLibrary> SharedLibrary::open(const std::string& name) {
   return SharedLibrary(module);
 }
 
-// Drivers before the DCH kind keep it beside nvidia-smi.
+// Drivers older than the DCH packaging keep nvml.dll beside nvidia-smi, where LoadLibrary does not look.
 Result<SharedLibrary> SharedLibrary::open_nvml() {
   Result<SharedLibrary> library = open("nvml.dll");
   return library ? library
@@ -30,7 +30,7 @@ std::string try_to_open_device(const std::string& path) {
   return open_shared(path, GENERIC_READ | GENERIC_WRITE) ? "" : last_error_text();
 }
 
-// Windows has no such limit.
+// Windows has no equivalent of `ulimit -v`.
 std::uint64_t address_space_limit() { return 0; }
 void raise_address_space_limit() {}
 

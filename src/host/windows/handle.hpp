@@ -36,20 +36,20 @@ class Handle {
 
 std::wstring to_wide(std::string_view text);
 std::string to_utf8(std::wstring_view text);
-// Without the limit of 260 characters.
+// Converts a path to UTF-16. A long path gets the \\?\ prefix, which lifts the limit of 260 characters.
 std::wstring wide_path(const std::string& path);
 std::string last_error_text();
 
-// Lets others read, write and delete the file meanwhile.
+// Opens a file, and lets other processes read, write and delete it while it is open.
 Handle open_shared(const std::string& path, DWORD access, DWORD disposition = OPEN_EXISTING, DWORD flags = 0);
-// A copy that a child process inherits.
+// Returns a duplicate of the handle that a child process can inherit.
 Handle inheritable(HANDLE handle);
 // Gives the number of bytes read.
 std::size_t read_at(HANDLE file, std::uint64_t offset, char* into, std::size_t length);
 std::uint64_t size_of(HANDLE file);
-// Of a module in cuwhy's own process; null stands for the executable.
+// Returns the path of a module in cuwhy's own process. A null module means the executable.
 std::string own_module_path(HMODULE module);
-// A name that is not in use, in the temporary folder.
+// Returns an unused path in the temporary folder.
 std::string temporary_path();
 
 }  // namespace cuwhy

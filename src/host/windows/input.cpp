@@ -39,7 +39,7 @@ bool input_is_terminal() {
   return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode);
 }
 
-// main's own words are in a code page that can lose letters.
+// The wide command line is parsed, because main's arguments are in a code page that can lose characters.
 std::vector<std::string> own_arguments(int /*count*/, char** /*words*/) { return arguments_of(GetCommandLineW()); }
 
 }  // namespace cuwhy

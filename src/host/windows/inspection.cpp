@@ -83,7 +83,7 @@ std::vector<int> process_tree(int pid) {
   std::vector<int> tree{pid};
   for (std::size_t index = 0; index < tree.size(); ++index) {
     const auto [first, last] = children.equal_range(tree[index]);
-    // An orphan keeps its parent's id, which a later process can get.
+    // A child must not be older than its parent: an orphan keeps its parent's id, which a later process can reuse.
     for (auto child = first; child != last; ++child) {
       if (creation_time(child->second) >= creation_time(tree[index])) add_once(tree, child->second);
     }

@@ -1,4 +1,4 @@
-// Looking into another process without being its debugger, which the process could tell.
+// Looks into another process without attaching as its debugger, which the process could detect.
 #pragma once
 
 #include "base/environment.hpp"
@@ -9,27 +9,27 @@ namespace cuwhy {
 
 Handle open_process_to_read(int pid);
 
-// Empty if it cannot be read.
+// Returns "" if the module's path cannot be read.
 std::string module_path(const Handle& process, HMODULE module);
-// The executable first. Empty until the process has set its loader up.
+// Returns the modules' paths, with the executable first. The list is empty until the process has set its loader up.
 std::vector<std::string> loaded_modules(int pid);
 std::vector<int> threads_of(int pid);
 Environment environment_of(int pid);
 
-// A hint only: it rests on a layout that Microsoft does not promise.
+// The answer is only a hint, because it relies on a process block layout that Microsoft does not promise.
 bool loader_lock_is_held(int pid);
 
 // A file that other processes append to.
 class GrowingFile {
  public:
-  // Without a path, it is a temporary one that is kept small, and removed at the end.
+  // An empty path selects a temporary file, which is kept small and is removed by the destructor.
   explicit GrowingFile(const std::string& path);
   GrowingFile(const GrowingFile&) = delete;
   GrowingFile& operator=(const GrowingFile&) = delete;
   ~GrowingFile();
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // At most the last 1 MiB.
+  // Returns the text appended since the last call, or only its last 1 MiB if there is more.
   std::string take_new_text();
 
  private:

@@ -18,7 +18,7 @@ HANDLE handle_of(Stream stream) {
   return GetStdHandle(stream == Stream::Output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
 }
 
-// The console is the program's too, so its mode changes only while cuwhy writes.
+// Enables escape codes only while this object lives, because the program shares the console and its mode.
 class EscapeCodes {
  public:
   explicit EscapeCodes(HANDLE console)

@@ -4,7 +4,7 @@
 #include "host/windows/children.hpp"
 #include "host/windows/handle.hpp"
 
-// It needs windows.h first.
+// setupapi.h must come after windows.h, which handle.hpp includes.
 #include <setupapi.h>
 
 namespace cuwhy {
@@ -68,7 +68,7 @@ class WindowsHost final : public Host {
   [[nodiscard]] Observed<FileStatus> status(const std::string& path) const override {
     WIN32_FILE_ATTRIBUTE_DATA file{};
     if (!GetFileAttributesExW(wide_path(path).c_str(), GetFileExInfoStandard, &file)) return not_obtained<FileStatus>();
-    // Cloud folders are reparse points too, and lead nowhere else.
+    // A reparse point is a link only if it leads elsewhere, because cloud folders are reparse points too.
     const bool is_link = (file.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0 &&
                          !real_path(path).is(join_path(real_path(folder_of(path)).value_or(""), file_name(path)));
     return FileStatus{

@@ -8,7 +8,7 @@
 namespace cuwhy {
 namespace {
 
-// Unwinding needs only the loaded files. Opening a mapped device, or asking a server, is out of the question.
+// Unwinding needs only the loaded files, so these callbacks never open a mapped device or ask a debuginfod server.
 int find_loaded_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, char** path, Elf** elf) {
   return std::string_view(name).starts_with("/dev/") ? -1
                                                      : dwfl_linux_proc_find_elf(module, data, name, base, path, elf);
@@ -29,7 +29,7 @@ int add_live_frame(Dwfl_Frame* state, void* data) {
   if (!dwfl_frame_pc(state, &address, &is_current)) return DWARF_CB_ABORT;
   Dwfl_Module* module = dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(state)), address);
   Dwarf_Addr bias = 0;
-  // A frame's offset is a return address, which the symbolizer steps back from.
+  // The symbolizer steps back one byte from a return address, so 1 is added to the address of a current instruction.
   const bool known = module != nullptr && dwfl_module_getelf(module, &bias) != nullptr;
   stack.push_back(known ? Frame{module_name(module), address - bias + (is_current ? 1 : 0)} : Frame{});
   return stack.size() < 128 ? DWARF_CB_OK : DWARF_CB_ABORT;

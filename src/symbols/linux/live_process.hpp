@@ -18,7 +18,7 @@ class LiveProcess {
 
   struct Symbol {
     std::string module;
-    std::uint64_t address = 0;  // 0: not found
+    std::uint64_t address = 0;  // 0 if the symbol was not found
   };
   // Looks only in modules whose file name starts with `module_hint`.
   [[nodiscard]] Symbol find_symbol(std::string_view name, std::string_view module_hint) const;

@@ -14,7 +14,7 @@
 namespace cuwhy {
 namespace {
 
-// libdw's standard callback would go on to ask debuginfod servers.
+// Looks for debug files on disk only, because libdw's standard callback would go on to ask debuginfod servers.
 int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* path,
                           const char* link, GElf_Word checksum, char** found_path) {
   const int by_id = dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found_path);
@@ -50,7 +50,7 @@ std::string function_name(Dwarf_Die& entry) {
   return mangled != nullptr ? demangle(mangled) : or_empty(dwarf_diename(&entry));
 }
 
-// Outermost first.
+// Appends the inlined calls that enclose the address to `calls`, outermost first.
 void find_inlined_calls(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
   Dwarf_Die child{};
   for (int more = dwarf_child(&parent, &child); more == 0; more = dwarf_siblingof(&child, &child)) {
@@ -110,8 +110,8 @@ class Symbolizer::ModuleSymbols {
     return frames;
   }
 
-  // The address index is no help: clang writes none, and libdw takes code without debug information
-  // for part of the unit before it.
+  // Scans every unit instead of using .debug_aranges: clang does not write that index, and with it libdw assigns code
+  // without debug information to the preceding unit.
   Dwarf_Die* unit_at(Dwarf_Addr address, Dwarf_Addr& bias) {
     Dwarf_Die* unit = nullptr;
     while ((unit = dwfl_module_nextcu(module_, unit, &bias)) != nullptr && dwarf_haspc(unit, address - bias) != 1) {
@@ -128,7 +128,7 @@ Symbolizer::Symbolizer() = default;
 Symbolizer::~Symbolizer() = default;
 
 Stack Symbolizer::symbolize(const Stack& stack) {
-  // Doing it again would repeat the inlined frames.
+  // A stack that already has names is left alone, because a second pass would repeat the inlined frames.
   if (std::ranges::any_of(stack, [](const Frame& frame) { return !frame.function.empty(); })) return stack;
   Stack named;
   for (const Frame& frame : stack) {

@@ -25,7 +25,7 @@ LiveProcess::LiveProcess(int pid) : process_(open_process_to_read(pid)) {
 LiveProcess::~LiveProcess() { SymCleanup(process_.get()); }
 
 LiveProcess::Sample LiveProcess::sample(int thread) const {
-  // A running thread can be caught in code that belongs to no module.
+  // An empty stack is retried, because a running thread can be caught in code that belongs to no module.
   Sample taken = sample_once(thread);
   for (int attempt = 0; taken.stack.empty() && problem_.empty() && attempt < 8; ++attempt) {
     Sleep(1);
@@ -56,7 +56,7 @@ LiveProcess::Sample LiveProcess::sample_once(int thread) const {
     if (in_driver && !is_drivers && !is_system_module(frame.module) && sample.caller_state == 0)
       sample.caller_state = hash_state(registers);
     in_driver = in_driver || is_cuda_driver(frame.module);
-    // A return address lies after its call.
+    // A return address lies after its call, so one byte is subtracted to land inside the call.
     addresses.push_back(place.AddrPC.Offset - (addresses.empty() ? 0 : 1));
     sample.stack.push_back(std::move(frame));
   }
@@ -95,7 +95,7 @@ std::uint64_t LiveProcess::hash_state(const CONTEXT& registers) const {
   const std::array kept{registers.Rip, registers.Rsp, registers.Rbx, registers.Rbp, registers.Rsi,
                         registers.Rdi, registers.R12, registers.R13, registers.R14, registers.R15};
   std::string state(reinterpret_cast<const char*>(kept.data()), sizeof kept);
-  // The callee may use the 32 bytes above its return address.
+  // The hash skips the 32 bytes above the return address, which the callee may overwrite.
   std::array<char, 256> piece{};
   for (std::uint64_t address = registers.Rsp + 32; state.size() < 16384; address += piece.size()) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address

@@ -13,13 +13,13 @@ class LiveProcess {
   LiveProcess& operator=(const LiveProcess&) = delete;
   ~LiveProcess();
 
-  // Empty if stacks can be read.
+  // Returns why stacks cannot be read, or "" if they can.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
   struct Sample {
     Stack stack;
-    // A hash of the registers and the stack of whatever called the driver; 0 if nothing of the program's did.
-    // It changes as that code runs, so it tells one long call from a loop of short ones.
+    // A hash of the registers and stack of the program code that called the driver; 0 if there is no such caller.
+    // The hash changes as the caller runs, so it tells one long call from a loop of short ones.
     std::uint64_t caller_state = 0;
   };
   // Suspends the thread for a moment, which on Windows interrupts no wait.

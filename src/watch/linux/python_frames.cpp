@@ -10,7 +10,7 @@ namespace cuwhy {
 // Offsets in CPython's own structures, from each release's headers on 64-bit Linux.
 struct PythonReader::Layout {
   std::uint64_t minor;
-  std::uint64_t interpreters, threads;                    // 0: the runtime lists them itself
+  std::uint64_t interpreters, threads;                    // 0 if _PyRuntime publishes these offsets itself
   std::uint64_t thread_id, frame, inner_frame;            // in a thread state; inner_frame is 1 + its offset, or 0
   std::uint64_t previous, code, instruction;              // in a frame
   std::uint64_t file, name, first_line, lines, bytecode;  // in a code object
@@ -27,7 +27,7 @@ constexpr auto python_layouts = std::to_array<PythonReader::Layout>({
     {14, 0, 0, 152, 72, 0, 8, 0, 56, 112, 120, 68, 136, 208, 40},
 });
 
-// 3.10: pairs of a length in bytes and a change of line.
+// Python 3.10's line table holds pairs of a length in bytes and a change of line.
 int line_change_in_old_table(std::string_view table, std::uint64_t instruction) {
   int change = 0;
   for (std::uint64_t at = 0, end = 0; at + 1 < table.size() && end <= instruction * 2; at += 2) {
@@ -37,7 +37,8 @@ int line_change_in_old_table(std::string_view table, std::uint64_t instruction) 
   return change;
 }
 
-// Later: each entry starts with a byte whose top bit is set, and which gives its form and its length in instructions.
+// From Python 3.11 on, each line table entry starts with a byte that has its top bit set and gives the entry's form and
+// its length in instructions.
 int line_change_in_table(std::string_view table, std::uint64_t instruction) {
   int change = 0;
   for (std::uint64_t at = 0, end = 0; at < table.size() && end <= instruction; ++at) {

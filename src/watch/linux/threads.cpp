@@ -56,7 +56,7 @@ std::vector<SeenThread> look_at_threads(const Host& host, int pid) {
     if (is_futex_call(number) && words.size() > 4 && hex_number(words[4]) == 0)
       endless_waits[thread.id] = hex_number(words[1]);
   }
-  // Reading the map is slow in a large process, and one waiter makes no deadlock.
+  // The memory map is slow to read in a large process, so it is read only if two threads wait, as a deadlock needs.
   const std::string maps = endless_waits.size() > 1 ? process_file(host, pid, "maps") : "";
   std::string loader_lines;
   for (const std::string_view line : split_lines(maps)) {
@@ -102,7 +102,7 @@ Hang sample_process(const Host& host, int pid, std::vector<SeenThread> threads,
         hang.no_stacks = why_no_stacks(host, stop.problem());
       }
     }
-    // Only once the thread runs again.
+    // Symbolizing is slow, so it happens only after the thread has been resumed.
     thread.stack = symbolizer.symbolize(thread.stack);
     hang.threads.push_back(thread);
   }

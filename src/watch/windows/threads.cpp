@@ -10,7 +10,7 @@
 namespace cuwhy {
 namespace {
 
-// Gives the reason if there are none.
+// Fills in the threads' stacks. Returns why stacks cannot be read, or "" on success.
 std::string read_stacks(int pid, std::vector<SeenThread>& threads) {
   const LiveProcess process(pid);
   for (SeenThread& thread : threads) {
@@ -32,7 +32,7 @@ std::vector<SeenThread> look_at_threads(const Host& /*host*/, int pid) {
   return threads;
 }
 
-// Only stacks show what a thread waits for, and here any thread can be stopped unnoticed. So all are chosen.
+// `chosen` is ignored: on Windows only stacks show what a thread waits for, and any thread can be stopped unnoticed.
 Hang sample_process(const Host& host, int pid, std::vector<SeenThread> threads,
                     const std::function<bool(const SeenThread&)>& /*chosen*/) {
   const std::vector<std::string> modules = loaded_modules(pid);
