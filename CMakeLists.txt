@@ -5,7 +5,11 @@ option(CUWHY_TESTS "Build the tests" OFF)
 option(CUWHY_WERROR "Treat warnings as errors" OFF)
 option(CUWHY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer, apart from the recorder" OFF)
 option(CUWHY_FUZZ "Build the fuzzer; needs clang and CUWHY_SANITIZE" OFF)
-set(CUWHY_SOURCES "" CACHE PATH "Build the dependencies from the sources that scripts/fetch-sources put here")
+# The source archive of a release brings the libraries along, in this folder.
+if(EXISTS ${PROJECT_SOURCE_DIR}/sources/complete)
+  set(bundled_sources ${PROJECT_SOURCE_DIR}/sources)
+endif()
+set(CUWHY_SOURCES "${bundled_sources}" CACHE PATH "Build the dependencies from the sources that scripts/fetch-sources put here")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -17,7 +21,6 @@ set(CMAKE_CXX_FLAGS_RELEASE -O2)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)

@@ -5,7 +5,8 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING --no-warn-unused-cli $(OPTIO
 CTEST = ctest --verbose --parallel $(shell echo $$((2 * $$(nproc)))) --test-dir
 SOURCES ?= $(abspath $(BUILD))/sources
 COMPILERS ?= $(abspath $(BUILD))/compilers
-CROSS_CONFIGURE = $(CONFIGURE) $(CROSS_OPTIONS) -DCUWHY_SOURCES="$(SOURCES)" -DCUWHY_TESTS=ON
+UNITY = -DCMAKE_UNITY_BUILD=ON
+CROSS_CONFIGURE = $(CONFIGURE) $(UNITY) $(CROSS_OPTIONS) -DCUWHY_SOURCES="$(SOURCES)" -DCUWHY_TESTS=ON
 PLATFORMS ?= linux-x86_64 linux-aarch64 windows
 
 .PHONY: all demo test test-build sanitize fuzz lint gpu-test bench docs snapshots clean \
@@ -31,7 +32,7 @@ test: test-build
 
 sanitize:
 	@scripts/install-packages build test
-	@$(CONFIGURE) -B $(BUILD)/sanitize -DCUWHY_TESTS=ON -DCUWHY_SANITIZE=ON -DCMAKE_BUILD_TYPE=None
+	@$(CONFIGURE) $(UNITY) -B $(BUILD)/sanitize -DCUWHY_TESTS=ON -DCUWHY_SANITIZE=ON -DCMAKE_BUILD_TYPE=None
 	@cmake --build $(BUILD)/sanitize --target unit_tests rules_tests
 	@$(CTEST) $(BUILD)/sanitize
 
@@ -44,7 +45,7 @@ fuzz:
 
 lint: configure-windows
 	@scripts/install-packages build test lint
-	@$(CONFIGURE) -B $(BUILD) -DCUWHY_TESTS=ON
+	@$(CONFIGURE) $(UNITY) -B $(BUILD)/lint -DCUWHY_TESTS=ON
 	@scripts/lint $(BUILD)
 
 gpu-test: all

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import building
 import checking
 import comparing
 import explaining
@@ -18,6 +19,7 @@ GROUPS = {
     "explain": explaining.measure,
     "compare": comparing.measure,
     "graphs": graphing.measure,
+    "build": building.measure,
 }
 
 

@@ -1,14 +1,15 @@
 # Every look-up of a dependency. The rest of the build knows only the dependency:: targets.
-# All are linked statically, so that the executable needs nothing but the system's C library.
+# The everyday build takes the system's shared libraries. With CUWHY_SOURCES they are compiled and linked statically.
 
-function(cuwhy_installed_dependency name header)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+# pkg-config knows what a library needs in turn, such as the Abseil behind a recent RE2.
+function(cuwhy_installed_dependency name)
+  pkg_check_modules(${name} QUIET IMPORTED_TARGET ${ARGN})
+  if(NOT ${name}_FOUND)
+    list(JOIN ARGN " " modules)
+    set(cuwhy_missing ${cuwhy_missing} ${modules} PARENT_SCOPE)
+  endif()
   add_library(dependency::${name} INTERFACE IMPORTED)
-  target_include_directories(dependency::${name} INTERFACE ${${name}_INCLUDE_DIR})
-  foreach(library IN LISTS ARGN)
-    find_library(${library}_ARCHIVE lib${library}.a REQUIRED)
-    target_link_libraries(dependency::${name} INTERFACE ${${library}_ARCHIVE})
-  endforeach()
+  target_link_libraries(dependency::${name} INTERFACE PkgConfig::${name})
 endfunction()
 
 # Paths and patterns are relative to CUWHY_SOURCES.
@@ -70,7 +71,7 @@ if(CUWHY_SOURCES)
   cuwhy_source_dependency(fmt HEADERS fmtlib/include)
   cuwhy_source_dependency(compression HEADERS zlib lz4/lib libzstd/lib DEFINES ZSTD_DISABLE_ASM HAVE_UNISTD_H
     SOURCES zlib/*.c lz4/lib/lz4.c libzstd/lib/common/*.c libzstd/lib/decompress/*.c)
-  cuwhy_source_dependency(minizip HEADERS zlib zlib/contrib LINKS dependency::compression
+  cuwhy_source_dependency(minizip HEADERS zlib zlib/contrib/minizip LINKS dependency::compression
     SOURCES zlib/contrib/minizip/unzip.c zlib/contrib/minizip/ioapi.c)
   cuwhy_source_dependency(re2 HEADERS re2 DEFINES NOMINMAX SOURCES re2/re2/*.cc re2/util/rune.cc re2/util/strutil.cc)
   if(WIN32)
@@ -79,21 +80,36 @@ if(CUWHY_SOURCES)
   else()
     cuwhy_build_elfutils()
   endif()
+  target_compile_definitions(dependency::fmt INTERFACE FMT_HEADER_ONLY)
 else()
-  cuwhy_installed_dependency(cli11 CLI/CLI.hpp)
-  cuwhy_installed_dependency(json nlohmann/json.hpp)
-  cuwhy_installed_dependency(fmt fmt/format.h)
-  cuwhy_installed_dependency(compression lz4.h lz4 zstd z)
-  cuwhy_installed_dependency(minizip minizip/unzip.h minizip z)
-  cuwhy_installed_dependency(re2 re2/re2.h re2)
-  cuwhy_installed_dependency(stacks elfutils/libdwfl.h dw elf z lzma bz2 zstd)
+  find_package(PkgConfig REQUIRED)
+  cuwhy_installed_dependency(cli11 CLI11)
+  cuwhy_installed_dependency(json nlohmann_json)
+  cuwhy_installed_dependency(fmt fmt)
+  cuwhy_installed_dependency(compression liblz4 libzstd zlib)
+  cuwhy_installed_dependency(minizip minizip)
+  cuwhy_installed_dependency(re2 re2)
+  cuwhy_installed_dependency(stacks libdw)
+  if(cuwhy_missing)
+    list(JOIN cuwhy_missing ", " missing)
+    message(FATAL_ERROR "These libraries are missing: ${missing}. Run `scripts/install-packages build` in cuwhy's "
+      "sources, or see docs/install.md for two ways that need no root.")
+  endif()
+  # Distributions disagree on whether minizip's include path ends in its own folder.
+  find_path(CUWHY_MINIZIP_HEADERS unzip.h HINTS ${minizip_INCLUDEDIR} PATH_SUFFIXES minizip REQUIRED)
+  target_include_directories(dependency::minizip INTERFACE ${CUWHY_MINIZIP_HEADERS})
+  # An installed cuwhy must still find libraries that lie outside the loader's path, as conda's do.
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
-target_compile_definitions(dependency::fmt INTERFACE FMT_HEADER_ONLY)
 
 if(CUWHY_TESTS AND NOT CMAKE_CROSSCOMPILING)
   find_package(GTest REQUIRED)
-  cuwhy_installed_dependency(rapidcheck rapidcheck.h rapidcheck)
-  # Optional: without it, the tests that need a real runtime are skipped.
+  find_path(CUWHY_RAPIDCHECK_HEADERS rapidcheck/gtest.h REQUIRED)
+  find_library(CUWHY_RAPIDCHECK rapidcheck REQUIRED)
+  add_library(dependency::rapidcheck INTERFACE IMPORTED)
+  target_include_directories(dependency::rapidcheck INTERFACE ${CUWHY_RAPIDCHECK_HEADERS})
+  target_link_libraries(dependency::rapidcheck INTERFACE ${CUWHY_RAPIDCHECK})
+  # Without nvcc, the tests that need a real runtime are skipped.
   find_program(CUWHY_NVCC nvcc PATHS /usr/local/cuda/bin)
 endif()
-find_program(CUWHY_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
+find_program(CUWHY_PYTHON python3 HINTS /usr/bin)

@@ -22,17 +22,25 @@ if(WIN32)
   target_compile_options(cuwhy_common INTERFACE -Wa,-mbig-obj)
 else()
   set(other_system windows)
+  # Every layer gets the flag, because they share one precompiled header and RE2 brings the flag to some.
+  target_compile_options(cuwhy_common INTERFACE -pthread)
 endif()
 
-# One folder of src/ as one library, compiled as one unit so that its headers are parsed once.
-# A subfolder called linux or windows is built for that system only.
+# One folder of src/ as one library. A subfolder called linux or windows is built for that system only.
 # scripts/check_layers.py holds the folder's includes to USES, and to what those use.
 function(cuwhy_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/src/${name}/${other_system}/")
   add_library(cuwhy_${name} STATIC ${sources})
-  set_target_properties(cuwhy_${name} PROPERTIES UNITY_BUILD ON)
+  if(CMAKE_UNITY_BUILD)
+    # The layer is one unit, which parses each header once anyway.
+  elseif(name STREQUAL base)
+    target_precompile_headers(cuwhy_base PRIVATE <algorithm> <array> <functional> <map> <memory> <optional> <set> <span>
+      <string> <variant> <vector> <fmt/format.h>)
+  else()
+    target_precompile_headers(cuwhy_${name} REUSE_FROM cuwhy_base)
+  endif()
   list(REMOVE_ITEM layer_USES wire)
   list(TRANSFORM layer_USES PREPEND cuwhy_)
   target_link_libraries(cuwhy_${name} PUBLIC cuwhy_common ${layer_USES} PRIVATE ${layer_LINKS})

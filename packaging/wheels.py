@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import re
+import shutil
 import subprocess
 import sysconfig
 import tempfile
@@ -50,9 +51,15 @@ def write_wheel(tree: Path, platform: str, folder: Path) -> Path:
     return wheel
 
 
+def get_requires_for_build_wheel(config_settings: object = None) -> list[str]:
+    return [tool for tool in ("cmake", "ninja") if not shutil.which(tool)]
+
+
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+    """Calls CMake itself, because `make` installs missing packages and pip must never ask for root."""
     with tempfile.TemporaryDirectory() as scratch:
         build, tree = Path(scratch, "build"), Path(scratch, "tree")
-        subprocess.run(["make", "-C", ROOT, f"BUILD={build}"], check=True)
+        subprocess.run(["cmake", "-S", ROOT, "-B", build, "-G", "Ninja", "-DCMAKE_UNITY_BUILD=ON"], check=True)
+        subprocess.run(["cmake", "--build", build, "--target", "cuwhy"], check=True)
         install(build, tree)
         return write_wheel(tree, re.sub("[-.]", "_", sysconfig.get_platform()), Path(wheel_directory)).name

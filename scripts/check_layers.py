@@ -10,6 +10,11 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 SYSTEM_HEADER = re.compile(r"sys/.*|(unistd|dlfcn|fcntl|dirent|link|poll|pthread|pwd|sched|windows)\.h")
 # libdw reads through file descriptors.
 MAY_CALL_THE_SYSTEM = ("host/linux/", "host/windows/", "recorder/", "symbols/")
+RULES_MAY_INCLUDE = ("rules/rule.hpp", "rules/explanation.hpp", "rules/evidence/")
+
+
+def is_rule(name: Path) -> bool:
+    return name.parts[0] == "rules" and len(name.parts) > 2
 
 
 def allowed_layers() -> dict[str, set[str]]:
@@ -26,6 +31,8 @@ def violations() -> Iterator[str]:
         for opening, header in re.findall(r'^#include ([<"])(.*?)[>"]', path.read_text(), re.MULTILINE):
             if opening == '"' and header.split("/")[0] not in allowed[name.parts[0]]:
                 yield f"src/{name}: {name.parts[0]}/ may not include {header}"
+            if is_rule(name) and header.startswith("rules/") and not header.startswith(RULES_MAY_INCLUDE):
+                yield f"src/{name}: a rule may not include {header}, and so cannot call another rule"
             if SYSTEM_HEADER.fullmatch(header) and not name.as_posix().startswith(MAY_CALL_THE_SYSTEM):
                 yield f"src/{name}: <{header}> belongs in host/"
 

@@ -10,12 +10,15 @@ cuwhy_layer(probe USES host facts knowledge LINKS dependency::json)
 cuwhy_layer(collect USES loader symbols LINKS dependency::json)
 cuwhy_layer(watch USES supervisor)
 cuwhy_layer(finding USES facts)
-cuwhy_layer(rules USES finding knowledge)
+cuwhy_layer(triage USES finding knowledge)
+cuwhy_layer(rules USES triage)
+cuwhy_layer(diagnose USES rules)
 cuwhy_layer(report USES finding LINKS dependency::json)
-cuwhy_layer(cli USES watch probe collect rules report LINKS dependency::cli11)
+cuwhy_layer(investigate USES watch collect diagnose report)
+cuwhy_layer(cli USES investigate probe LINKS dependency::cli11)
 
-# These mostly build strings, and take twice as long to compile at -O2.
-foreach(layer facts rules cli)
+# These layers mostly build strings, and take twice as long to compile at -O2.
+foreach(layer facts triage rules diagnose cli)
   target_compile_options(cuwhy_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
@@ -28,7 +31,9 @@ if(WIN32)
   return()
 endif()
 target_link_libraries(cuwhy PRIVATE pthread)
-target_link_options(cuwhy PRIVATE -static-libstdc++ -static-libgcc)
+if(CUWHY_SOURCES)
+  target_link_options(cuwhy PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 
 # The recorder lives in other people's processes: it has no C++ runtime, exports only its hooks, and is never unloaded.
 file(GLOB recorder_sources CONFIGURE_DEPENDS recorder/*.cpp)
@@ -37,8 +42,10 @@ target_include_directories(cuwhy-recorder PRIVATE .)
 target_compile_options(cuwhy-recorder PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:-O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden>)
 target_link_libraries(cuwhy-recorder PRIVATE cuwhy_warnings ${CMAKE_DL_LIBS} pthread)
-target_link_options(cuwhy-recorder PRIVATE -static-libgcc -static-libstdc++
+target_link_options(cuwhy-recorder PRIVATE -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map,-z,defs,-z,now,-z,nodelete,--as-needed)
-set_target_properties(cuwhy-recorder PROPERTIES UNITY_BUILD ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# As one unit, the hooks inline what they call. The C linker leaves libstdc++ out.
+set_target_properties(cuwhy-recorder PROPERTIES UNITY_BUILD ON LINKER_LANGUAGE C
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(cuwhy cuwhy-recorder)
 install(TARGETS cuwhy-recorder LIBRARY DESTINATION lib/cuwhy)

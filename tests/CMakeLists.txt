@@ -1,11 +1,12 @@
 foreach(suite unit rules)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(${suite}_tests ${sources})
+  # GoogleTest and RapidCheck take longer to parse than most files of tests.
   set_target_properties(${suite}_tests PROPERTIES UNITY_BUILD ON)
   target_include_directories(${suite}_tests PRIVATE .)
   target_compile_definitions(${suite}_tests PRIVATE CUWHY_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(${suite}_tests PRIVATE -O0)
-  target_link_libraries(${suite}_tests PRIVATE cuwhy_watch cuwhy_collect cuwhy_rules cuwhy_report
+  target_link_libraries(${suite}_tests PRIVATE cuwhy_investigate
     dependency::json dependency::rapidcheck GTest::gmock GTest::gtest_main)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
@@ -26,4 +27,4 @@ else()
   add_library(binary_fuzzer OBJECT fuzz/binary_fuzzer.cpp)
 endif()
 target_include_directories(binary_fuzzer PRIVATE .)
-target_link_libraries(binary_fuzzer PRIVATE cuwhy_collect cuwhy_rules cuwhy_report)
+target_link_libraries(binary_fuzzer PRIVATE cuwhy_collect cuwhy_diagnose cuwhy_report)

@@ -12,18 +12,19 @@ namespace {
 int refuse_unknown_cause(const std::string& id) {
   std::vector<std::string> similar;
   for (const CausePage& page : cause_pages()) {
-    if (contains(page.id, lower_case(id))) similar.emplace_back(page.id);
+    if (contains(id_of(page.cause), lower_case(id))) similar.emplace_back(id_of(page.cause));
   }
-  return complain(fmt::format("there is no cause {}; {}", code(id),
-                              similar.empty() ? "`cuwhy causes` lists them" : "try " + listed(similar, 6, "or")),
-                  exit_bad_input);
+  return print_message(fmt::format("there is no cause {}; {}", code(id),
+                                   similar.empty() ? "`cuwhy causes` lists them" : "try " + listed(similar, 6, "or")),
+                       exit_bad_input);
 }
 
 }  // namespace
 
 int causes_verb(const CausesOptions& options) {
   std::vector<CausePage> pages = cause_pages();
-  if (!options.id.empty()) std::erase_if(pages, [&options](const CausePage& page) { return page.id != options.id; });
+  if (!options.id.empty())
+    std::erase_if(pages, [&options](const CausePage& page) { return id_of(page.cause) != options.id; });
   if (pages.empty()) return refuse_unknown_cause(options.id);
   const Layout layout = layout_of(Stream::Output);
   if (options.format == Format::Json) print(Stream::Output, render_causes_json(pages));

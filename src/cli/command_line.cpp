@@ -34,7 +34,7 @@ std::optional<int> parse(CLI::App& app, const Arguments& arguments, int status_i
     print(Stream::Output, app.help());
     return exit_no_error;
   } catch (const CLI::ParseError& error) {
-    return complain(std::string(error.what()) + "; see `" + app.get_name() + " --help`", status_if_wrong);
+    return print_message(std::string(error.what()) + "; see `" + app.get_name() + " --help`", status_if_wrong);
   }
 }
 
@@ -45,7 +45,7 @@ std::optional<int> parse_with_paths(CLI::App& app, const Arguments& arguments, A
   paths = app.remaining();
   for (const std::string& path : paths) {
     if (path.starts_with('-') && path != "-")
-      return complain("unknown option " + path + "; see `" + app.get_name() + " --help`", exit_bad_input);
+      return print_message("unknown option " + path + "; see `" + app.get_name() + " --help`", exit_bad_input);
   }
   if (separator != arguments.end()) paths.insert(paths.end(), separator + 1, arguments.end());
   return std::nullopt;
@@ -79,7 +79,7 @@ int parse_run(const Arguments& arguments) {
                "After a failure, run it again to test each fix; this repeats its side effects");
   app.add_option("--trace", options.trace, "Save the first and the last driver calls as a timeline for Perfetto")
       ->type_name("FILE");
-  app.add_option("--graphs", options.graph_folder, "Save every CUDA graph in DIR, as JSON, DOT and SVG")
+  app.add_option("--graphs", options.recording.graph_folder, "Save every CUDA graph in DIR, as JSON, DOT and SVG")
       ->type_name("DIR");
   app.footer("Example: cuwhy --report why.json python train.py --epochs 3");
 
@@ -92,7 +92,8 @@ int parse_run(const Arguments& arguments) {
   if (const std::optional<int> status = parse(app, {arguments.begin(), program}, exit_cannot_run)) return *status;
   if (program != arguments.end() && *program == "--") ++program;
   options.command.assign(program, arguments.end());
-  if (options.command.empty()) return complain("name the program to run, as in `cuwhy ./program`", exit_cannot_run);
+  if (options.command.empty())
+    return print_message("name the program to run, as in `cuwhy ./program`", exit_cannot_run);
   return run_verb(options);
 }
 
@@ -123,7 +124,7 @@ int parse_check(const Arguments& arguments) {
   app.allow_extras()->footer(
       "PATH...: programs, libraries, objects, archives, fatbins, cubins, PTX, wheels, zips and folders");
   if (const std::optional<int> status = parse_with_paths(app, arguments, options.paths)) return *status;
-  return options.paths.empty() ? complain("name a file or folder, as in `cuwhy check ./program`", exit_bad_input)
+  return options.paths.empty() ? print_message("name a file or folder, as in `cuwhy check ./program`", exit_bad_input)
                                : check_verb(options);
 }
 
@@ -191,7 +192,7 @@ int run_command_line(const Arguments& arguments) {
   try {
     return dispatch(arguments);
   } catch (const std::exception& error) {
-    return complain(std::string("internal error: ") + error.what(), exit_cannot_run);
+    return print_message(std::string("internal error: ") + error.what(), exit_cannot_run);
   }
 }
 

@@ -1,7 +1,8 @@
 #include "cli/output.hpp"
-#include "cli/rank_voice.hpp"
-#include "collect/examine.hpp"
-#include "rules/diagnose.hpp"
+#include "cli/rank_output.hpp"
+#include "collect/identity.hpp"
+#include "diagnose/diagnose.hpp"
+#include "investigate/investigate.hpp"
 #include "supervisor/supervisor.hpp"
 
 namespace cuwhy {
@@ -11,7 +12,7 @@ int doctor_verb(const DoctorOptions& options) {
   Facts facts{.identity = read_identity(host)};
   const auto deadline =
       std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::duration<double>(options.timeout_seconds));
-  examine_machine(host, relevant_environment(host), true, deadline, facts);
+  investigate_machine(host, relevant_environment(host), true, deadline, facts);
   Diagnosis diagnosis = diagnose(facts);
   Result<Done> saved = Done{};
   if (!options.report_folder.empty()) {
@@ -19,9 +20,9 @@ int doctor_verb(const DoctorOptions& options) {
     saved = path ? save_report(*path, diagnosis, facts) : path.error();
   }
   if (options.format != Format::Terminal || options.report_folder.empty() ||
-      speak_for_job(facts, options.report_folder, diagnosis))
+      should_print_for_job(facts, options.report_folder, diagnosis))
     print_diagnosis(diagnosis, facts, options.format);
-  if (!saved) return complain(saved.error().message, exit_bad_input);
+  if (!saved) return print_message(saved.error().message, exit_bad_input);
   return diagnosis.has(Severity::Error) ? exit_error_found : exit_no_error;
 }
 

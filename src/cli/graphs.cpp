@@ -4,6 +4,7 @@
 
 #include "base/path.hpp"
 #include "base/phrase.hpp"
+#include "base/text.hpp"
 #include "cli/output.hpp"
 #include "report/graph.hpp"
 #include "wire/graph_file.hpp"
@@ -42,7 +43,7 @@ void save_graphs(const Host& host, const Recording& recording, const std::string
     Result<Done> written =
         recorded ? write_file_atomically(stem + ".json", render_graph_json(*recorded)) : recorded.error();
     if (written) written = write_file_atomically(stem + ".dot", picture.dot);
-    if (!written) complain(fmt::format("graph {} was not saved: {}", number + 1, written.error().message), 0);
+    if (!written) print_message(fmt::format("graph {} was not saved: {}", number + 1, written.error().message));
     if (written) ++saved;
     if (written && picture.boxes <= most_boxes) drawable.push_back(stem);
   }
@@ -54,7 +55,7 @@ void save_graphs(const Host& host, const Recording& recording, const std::string
   if (undrawn > 0)
     message += graphviz.empty() ? "; install Graphviz to get SVG too"
                                 : fmt::format("; {} took too long to draw, and got no SVG", undrawn);
-  complain(message, 0);
+  print_message(message);
 }
 
 }  // namespace cuwhy

@@ -6,9 +6,8 @@
 
 #include "base/path.hpp"
 #include "base/text.hpp"
-#include "formats/log/text_stream.hpp"
+#include "diagnose/diagnose.hpp"
 #include "host/host.hpp"
-#include "host/input.hpp"
 #include "report/json.hpp"
 #include "report/markdown.hpp"
 #include "report/printable.hpp"
@@ -21,7 +20,7 @@ Layout layout_of(Stream stream) {
   return {.colour = terminal.colour, .width = terminal.width};
 }
 
-int complain(const std::string& message, int status) {
+int print_message(const std::string& message, int status) {
   print(Stream::Errors, fmt::format("cuwhy: {}\n", printable(message)));
   return status;
 }
@@ -33,33 +32,18 @@ int print_diagnosis(const Diagnosis& diagnosis, const Facts& facts, Format forma
   return diagnosis.has(Severity::Error) ? exit_error_found : exit_no_error;
 }
 
+int print_text_facts(const TextFacts& read, Format format) {
+  for (const Error& error : read.errors) print_message(error.message);
+  const int status = read.facts ? print_diagnosis(diagnose(*read.facts), *read.facts, format) : exit_bad_input;
+  return read.errors.empty() ? status : exit_bad_input;
+}
+
 Result<std::string> report_path_in(const std::string& folder, const Identity& identity) {
   if (const Result<Done> made = make_folders(folder); !made) return made.error();
   // Containers can share both a host name and a process id.
   const std::string rank = identity.rank ? fmt::format("-rank{}", *identity.rank) : "";
   return join_path(folder, fmt::format("{}{}-{}-{:06x}.json", replace_all(identity.host, "/", "_"), rank,
                                        own_process_id(), std::random_device{}() & 0xFFFFFFU));
-}
-
-Result<Facts> read_report(InputStream& text) {
-  constexpr std::size_t largest = std::size_t{256} << 20U;
-  std::string content;
-  std::string piece(65536, '\0');
-  while (const std::size_t length = text.read(piece)) {
-    content.append(piece, 0, length);
-    if (content.size() > largest) return Error{"it is too large for a report"};
-  }
-  return read_saved_report(content);
-}
-
-Result<Facts> load_report(const std::string& path) {
-  Result<std::unique_ptr<InputStream>> raw = open_input(path);
-  if (!raw) return raw.error();
-  Result<Result<Facts>> facts = reading([&raw] {
-    TextStream text(std::move(*raw));
-    return read_report(text);
-  });
-  return facts ? std::move(*facts) : facts.error();
 }
 
 Result<Done> save_report(const std::string& path, const Diagnosis& diagnosis, const Facts& facts) {

@@ -5,28 +5,23 @@
 #include <string>
 #include <vector>
 
+#include "investigate/files.hpp"
+#include "investigate/one_run.hpp"
+
 namespace cuwhy {
 
 enum class Format { Terminal, Json, Markdown };
 
-// For every verb but `run`, which passes on its program's status.
+// These are the statuses of every verb but `run`, which passes on its program's status.
 inline constexpr int exit_no_error = 0;
 inline constexpr int exit_error_found = 1;
 inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_cannot_run = 125;
 
-struct RunOptions {
-  std::vector<std::string> command;
+struct RunOptions : RunRequest {
   std::string report;
   std::string report_folder;
   std::string trace;
-  std::string graph_folder;
-  double timeout = 0;  // 0: none
-  double hang_after = 10;
-  int repeat = 0;
-  double pause = 0;
-  bool until_started = false;
-  bool prove = false;
 };
 int run_verb(const RunOptions& options);
 
@@ -37,12 +32,8 @@ struct DoctorOptions {
 };
 int doctor_verb(const DoctorOptions& options);
 
-struct CheckOptions {
+struct CheckOptions : FileRequest {
   Format format = Format::Terminal;
-  std::vector<std::string> paths;
-  std::vector<std::string> gpus;
-  std::optional<std::string> driver;
-  std::string require;
 };
 int check_verb(const CheckOptions& options);
 
@@ -70,7 +61,7 @@ struct CausesOptions {
 };
 int causes_verb(const CausesOptions& options);
 
-// Internal: what collect/probing.cpp runs in a child.
+// collect/probing.cpp runs this hidden verb in a child.
 [[noreturn]] void probe_verb(const std::vector<std::string>& arguments);
 
 }  // namespace cuwhy

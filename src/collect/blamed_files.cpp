@@ -18,17 +18,20 @@ Inspection inspect_one(const Host& host, const std::string& path, const std::str
   return inspection;
 }
 
-std::optional<Failure> first_loader_complaint(const Inspection& inspection) {
+// Gives the failure that the loader would report first.
+std::optional<Failure> predict_load_failure(const Inspection& inspection) {
   for (const Binary& binary : inspection.binaries) {
     for (const Dependency& dependency : binary.dependencies) {
-      Failure failure{.origin = Origin::Loader, .subject = dependency.name, .stack = {{.module = binary.path}}};
+      std::string message;
       if (dependency.path.empty() && !dependency.is_opened_later) {
-        failure.log = {dependency.name +
-                       (binary.format == "PE" ? ": was not found" : ": cannot open shared object file")};
+        message = dependency.name + (binary.format == "PE" ? ": was not found" : ": cannot open shared object file");
       } else if (!dependency.missing_symbols.empty()) {
-        failure.log = {binary.path + ": undefined symbol: " + dependency.missing_symbols.front()};
+        message = binary.path + ": undefined symbol: " + dependency.missing_symbols.front();
       }
-      if (!failure.log.empty()) return failure;
+      if (message.empty()) continue;
+      Failure failure = load_failure(dependency.name, message);
+      failure.stack = {{.module = binary.path}};
+      return failure;
     }
   }
   return std::nullopt;
@@ -36,7 +39,7 @@ std::optional<Failure> first_loader_complaint(const Inspection& inspection) {
 
 void find_loader_failure(const Host& host, Run& run) {
   const std::string library_path = variable(run.environment, "LD_LIBRARY_PATH").value_or("");
-  std::optional<Failure> failure = first_loader_complaint(inspect_one(host, run.program, library_path));
+  std::optional<Failure> failure = predict_load_failure(inspect_one(host, run.program, library_path));
   if (!failure) return;
   failure->environment = run.environment;
   failure->first_seconds = failure->last_seconds = run.seconds;
@@ -58,14 +61,15 @@ void find_unseen_cuda_user(const Host& host, Run& run) {
     run.processes.push_back({.pid = run.pid, .executable = run.program});
 }
 
+// A runtime that finds the driver too old returns this status to the program, and calls the driver no more.
 void find_outdated_driver(const Host& host, const Run& run, Process& process) {
   if (process.called_init || process.driver_cuda == 0 || process.init_stack.empty()) return;
   const Result<Bytes> asker = host.open_file(process.init_stack.front().module);
   const int runtime = asker ? read_binary(process.init_stack.front().module, *asker).binary.runtime : 0;
   if (cuda_needed_by_runtime(runtime) <= process.driver_cuda) return;
   const double seconds = process.exit_seconds.value_or(run.seconds);
-  process.failures.insert(process.failures.begin(), {.call = "cuDriverGetVersion",
-                                                     .status = status::insufficient_driver,
+  process.failures.insert(process.failures.begin(), {.kind = CallFailure{status::insufficient_driver},
+                                                     .call = "cuDriverGetVersion",
                                                      .stack = process.init_stack,
                                                      .last_seconds = seconds,
                                                      .environment = run.environment});
@@ -74,7 +78,7 @@ void find_outdated_driver(const Host& host, const Run& run, Process& process) {
 // A binding for another language also looks up every function in one go, and its queries succeed.
 void drop_queries_of_no_runtime(const Host& host, Process& process) {
   std::erase_if(process.failures, [&host](const Failure& failure) {
-    if (failure.owner.empty() || failure.stack.empty()) return false;
+    if (!failure.is<CallFailure>() || failure.as<CallFailure>()->owner.empty() || failure.stack.empty()) return false;
     const std::string& asker = failure.stack.front().module;
     const Result<Bytes> file = host.open_file(asker);
     return !is_runtime_library(asker) && !(file && read_binary(asker, *file).binary.has_runtime);
@@ -84,11 +88,10 @@ void drop_queries_of_no_runtime(const Host& host, Process& process) {
 // The loader names either the library that it could not find, or the file with the undefined symbol.
 Inspection inspect_failed_load(const Host& host, const Process& process, const Failure& failure,
                                const std::string& caller) {
-  const std::string complaint = failure.log.empty() ? "" : failure.log.front();
-  const std::string culprit(before(complaint, ": "));
+  const std::string culprit(before(failure.text(), ": "));
   if (failure.call.empty()) return inspect_one(host, process.executable, process.library_path);
-  if (contains(failure.subject, "/") && host.exists(failure.subject))
-    return inspect_one(host, failure.subject, process.library_path);
+  if (contains(failure.subject(), "/") && host.exists(failure.subject()))
+    return inspect_one(host, failure.subject(), process.library_path);
   if (contains(culprit, "/") && host.exists(culprit)) return inspect_one(host, culprit, process.library_path);
 
   Dependency wanted{.name = culprit};
@@ -96,7 +99,7 @@ Inspection inspect_failed_load(const Host& host, const Process& process, const F
     if (!folder.empty()) wanted.searched.emplace_back(folder);
   }
   wanted.elsewhere = find_library_elsewhere(host, culprit, caller, wanted.searched);
-  return {.binaries = {{.path = culprit != failure.subject ? failure.subject : caller, .dependencies = {wanted}}}};
+  return {.binaries = {{.path = culprit != failure.subject() ? failure.subject() : caller, .dependencies = {wanted}}}};
 }
 
 }  // namespace
@@ -115,19 +118,14 @@ void find_silent_failures(const Host& host, Run& run) {
 void inspect_blamed_files(const Host& host, const Process& process, const Failure& failure, const std::string& caller,
                           Facts& facts) {
   const std::string module = caller.empty() ? process.executable : caller;
-  if (failure.origin == Origin::Loader) {
-    if (!is_cuda_driver(failure.subject)) facts.inspection = inspect_failed_load(host, process, failure, module);
-    return;
-  }
-  if (!one_of(failure.status, {status::insufficient_driver, status::invalid_device_function, status::invalid_image,
-                               status::no_binary_for_gpu, status::invalid_ptx, status::unsupported_ptx_version,
-                               status::jit_disabled, status::not_found})) {
+  if (failure.is<LoadFailure>()) {
+    if (!is_cuda_driver(failure.subject())) facts.inspection = inspect_failed_load(host, process, failure, module);
     return;
   }
   Inspection& inspection = facts.inspection.emplace(inspect_one(host, module, process.library_path));
   if (failure.device && process.driver_cuda != 0) {
     inspection.gpus = {{failure.device->capability, failure.device->name}};
-  } else if (process.started) {
+  } else if (process.started || failure.is<Wait>()) {
     Environment settings = failure.environment;
     settings["LD_LIBRARY_PATH"] = process.library_path;
     target_this_machine(host, settings, inspection);

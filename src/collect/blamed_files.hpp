@@ -10,7 +10,7 @@ namespace cuwhy {
 // found the driver too old. Only the program's files show them.
 void find_silent_failures(const Host& host, Run& run);
 
-// Reads the files that a failure to load code or a library points to. Other failures need none.
+// Reads the library that did not load or, for any other failure, the file that made the call.
 void inspect_blamed_files(const Host& host, const Process& process, const Failure& failure, const std::string& caller,
                           Facts& facts);
 

@@ -6,8 +6,6 @@
 namespace cuwhy {
 namespace {
 
-const std::string wsl_driver = "/usr/lib/wsl/lib/libcuda.so.1";
-
 // A killed probe can leave half a line, and a driver can print lines of its own.
 template <typename T>
 std::optional<T> last_whole_line(const ChildOutput& output) {
@@ -52,13 +50,6 @@ void Prober::add_driver(Variation variation, const std::string& library, bool ru
   if (variation == Variation::NoMps) child.environment["CUDA_MPS_PIPE_DIRECTORY"] = "/nonexistent";
   requests_.push_back(std::move(child));
   variations_.emplace_back(variation);
-}
-
-void Prober::add_variations(const Machine& machine, const Failure& failure, const std::string& library) {
-  if (settings_.contains("CUDA_VISIBLE_DEVICES")) add_driver(Variation::AllDevices, library, false);
-  if (machine.mps_control_pipe.known()) add_driver(Variation::NoMps, library, false);
-  if (machine.is_wsl && host_.exists(wsl_driver)) add_driver(Variation::WslLibrary, library, false);
-  if (failure.address_limit) add_driver(Variation::RaisedLimit, library, false);
 }
 
 void Prober::finish(Facts& facts) {

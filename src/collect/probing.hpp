@@ -8,16 +8,16 @@
 
 namespace cuwhy {
 
+inline constexpr const char* wsl_driver = "/usr/lib/wsl/lib/libcuda.so.1";
+
 class Prober {
  public:
   // The probes get `settings` in place of cuwhy's own CUDA variables and library path.
   Prober(const Host& host, Environment settings, std::chrono::milliseconds deadline);
 
-  // Each adds a child for `finish` to run.
+  // These two each add a child for `finish` to run.
   void add_devices(const Machine& machine);
   void add_driver(Variation variation, const std::string& library, bool run_kernels);
-  // One for each change of setting that could make a failed start succeed.
-  void add_variations(const Machine& machine, const Failure& failure, const std::string& library);
 
   void finish(Facts& facts);
 

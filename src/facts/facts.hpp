@@ -17,6 +17,7 @@ struct Identity {
   std::string host;
   bool on_windows = false;
   std::optional<int> rank;  // in a job of many processes
+  std::string shell;        // the file name of $SHELL
 };
 
 struct Facts {

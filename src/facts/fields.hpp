@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "facts/facts.hpp"
+#include "facts/saved_failure.hpp"
 
 namespace cuwhy {
 
@@ -13,7 +14,22 @@ struct Fields;
 template <typename T>
 inline constexpr bool is_record = false;
 
-#define CUWHY_FIELD(name) visit(#name, value.name);
+// A field is saved under its own name, unless it is listed here.
+consteval const char* saved_name(const char* field) {
+  constexpr auto exceptions =
+      std::to_array<std::pair<std::string_view, const char*>>({{"saved_status", "status"},
+                                                               {"saved_subject", "subject"},
+                                                               {"saved_requested_bytes", "requested_bytes"},
+                                                               {"messages", "log"},
+                                                               {"mentions", "sightings"},
+                                                               {"properties", "traits"}});
+  for (const auto& [name, saved] : exceptions) {
+    if (name == field) return saved;
+  }
+  return field;
+}
+
+#define CUWHY_FIELD(name) visit(saved_name(#name), value.name);
 #define CUWHY_FIELDS(Type, ...)                                                                                       \
   template <>                                                                                                         \
   inline constexpr bool is_record<Type> = true;                                                                       \
@@ -50,9 +66,9 @@ CUWHY_FIELDS(LaunchShape, grid, block, shared_bytes, max_grid, max_block, device
              kernel_max_threads, kernel_max_shared_bytes, kernel_static_shared_bytes, kernel_registers)
 CUWHY_FIELDS(Quote, text, source, line)
 CUWHY_FIELDS(Argument, name, value)
-CUWHY_FIELDS(Failure, origin, call, status, subject, arguments, requested_bytes, log, stack, count, first_seconds,
-             last_seconds, work_after, thread_work_after, succeeded_later, was_reported, environment, address_limit,
-             device, launch, library, condition, quote, owner)
+CUWHY_FIELDS(SavedFailure, origin, call, saved_status, saved_subject, arguments, saved_requested_bytes, messages, stack,
+             count, first_seconds, last_seconds, work_after, thread_work_after, succeeded_later, was_reported,
+             environment, address_limit, device, launch, library, condition, quote, owner)
 CUWHY_FIELDS(UnfinishedWork, kernels, includes_graph, captured, complete)
 CUWHY_FIELDS(PythonError, type, message, status, stack)
 CUWHY_FIELDS(DriverCopy, path, real_path, version, size, found_by)
@@ -90,20 +106,20 @@ CUWHY_FIELDS(TargetGpu, capability, name)
 CUWHY_FIELDS(TargetDriver, version, cuda, ptx_only, no_ptx)
 CUWHY_FIELDS(Inspection, gpus, driver, is_survey, is_this_machine, require_native, files_read, binaries)
 
-CUWHY_FIELDS(Sighting, clue, value, quote)
+CUWHY_FIELDS(Mention, clue, value, quote)
 CUWHY_FIELDS(HarmlessLine, meaning, quote)
-CUWHY_FIELDS(Log, sources, lines, gaps, sightings, harmless, process, capability)
+CUWHY_FIELDS(Log, sources, lines, gaps, mentions, harmless, process, capability)
 
 CUWHY_FIELDS(ThreadSample, id, is_running, waits_in, call, waits_for_loader, holds_loader, moved, stack, python_stack)
 CUWHY_FIELDS(JitCache, folder, is_writable, bytes, grew)
 CUWHY_FIELDS(Hang, process, environment, seconds, ended, attached, threads, no_stacks, jit_cache)
 CUWHY_FIELDS(Conditions, settings, measures)
-CUWHY_FIELDS(Trait, group, text)
-CUWHY_FIELDS(RunDigest, name, failed, cause, traits, measures, failed_at, was_terminated)
-CUWHY_FIELDS(Series, is_repeat, traits, runs)
+CUWHY_FIELDS(Property, group, text)
+CUWHY_FIELDS(RunDigest, name, failed, cause, properties, measures, failed_at, was_terminated)
+CUWHY_FIELDS(Series, is_repeat, properties, runs)
 CUWHY_FIELDS(Trial, change, command, passes, failures, passed_unchanged, kernel, launch_stack)
 
-CUWHY_FIELDS(Identity, user, home, host, on_windows, rank)
+CUWHY_FIELDS(Identity, user, home, host, on_windows, rank, shell)
 CUWHY_FIELDS(Facts, identity, run, machine, probes, inspection, log, hang, conditions, series, trials)
 
 #undef CUWHY_NAMES

@@ -53,6 +53,8 @@ Json write_value(const T& value) {
     Json list = Json::array();
     for (const auto& item : value) list.push_back(write_value(item));
     return list;
+  } else if constexpr (std::is_same_v<T, Failure>) {
+    return write_record(to_saved(value));
   } else if constexpr (is_record<T>) {
     return write_record(value);
   } else {
@@ -96,6 +98,8 @@ T read_value(const Json& json) {
     T list;
     for (const Json& item : json) list.push_back(read_value<typename T::value_type>(item));
     return list;
+  } else if constexpr (std::is_same_v<T, Failure>) {
+    return from_saved(read_record<SavedFailure>(json));
   } else if constexpr (is_record<T>) {
     return read_record<T>(json);
   } else {

@@ -13,7 +13,8 @@ enum class Clue {
 #undef CUWHY_CLUE
 };
 
-struct Sighting {
+// The place where a log shows a clue.
+struct Mention {
   Clue clue = Clue::Gpu;
   std::string value;
   Quote quote;
@@ -28,15 +29,15 @@ struct HarmlessLine {
 struct Log {
   std::vector<std::string> sources;
   std::uint64_t lines = 0;
-  std::vector<std::string> gaps;    // what could not be read
-  std::vector<Sighting> sightings;  // the best of each clue
+  std::vector<std::string> gaps;  // what could not be read
+  std::vector<Mention> mentions;  // the best of each clue
   std::vector<HarmlessLine> harmless;
   Process process;     // failures are timed by their line's place in all the text
   int capability = 0;  // of the GPU that it names
 
-  [[nodiscard]] const Sighting* find(Clue clue) const {
-    const auto found = std::ranges::find(sightings, clue, &Sighting::clue);
-    return found != sightings.end() ? &*found : nullptr;
+  [[nodiscard]] const Mention* find(Clue clue) const {
+    const auto found = std::ranges::find(mentions, clue, &Mention::clue);
+    return found != mentions.end() ? &*found : nullptr;
   }
 };
 

@@ -8,95 +8,9 @@
 #include <vector>
 
 #include "base/environment.hpp"
+#include "facts/failure.hpp"
 
 namespace cuwhy {
-
-struct Frame {
-  std::string module;
-  std::uint64_t offset = 0;
-  std::string function;  // demangled; these three are empty where unknown
-  std::string file;
-  int line = 0;
-};
-
-// Innermost frame first.
-using Stack = std::vector<Frame>;
-
-struct Device {
-  int ordinal = 0;
-  std::string name;
-  std::string uuid;
-  int capability = 0;  // 10 * major + minor
-  std::optional<std::uint64_t> free_bytes;
-  std::optional<std::uint64_t> total_bytes;
-  std::optional<bool> has_watchdog;
-};
-
-// A refused launch beside its limits. A limit of 0 is unknown.
-struct LaunchShape {
-  std::array<std::uint64_t, 3> grid{};
-  std::array<std::uint64_t, 3> block{};
-  std::uint64_t shared_bytes = 0;
-  std::array<std::uint64_t, 3> max_grid{};
-  std::array<std::uint64_t, 3> max_block{};
-  std::uint64_t device_max_threads = 0;
-  std::uint64_t device_max_shared_bytes = 0;
-  std::uint64_t kernel_max_threads = 0;
-  std::uint64_t kernel_max_shared_bytes = 0;
-  std::uint64_t kernel_static_shared_bytes = 0;
-  std::uint64_t kernel_registers = 0;
-};
-
-struct Argument {
-  std::string name;
-  std::string value;
-};
-
-// A line of a log.
-struct Quote {
-  std::string text;
-  std::string source;  // empty if there was only one
-  std::uint64_t line = 0;
-};
-
-enum class Origin {
-  DriverCall,   // a driver function returned the status
-  DriverLog,    // the driver logged it, though no recorded call failed
-  ErrorLookup,  // the program asked the runtime for this status's text
-  Loader,       // a library did not load
-  Exception,    // a Python exception about CUDA ended the process
-  Log,          // a log says so
-  Wait,         // nothing failed: the process is stuck
-  Tool,         // a log shows that a sanitizer or a debugger saw it, whether or not it was handled
-};
-
-// Every occurrence of one status at one place. Details are those of the last.
-struct Failure {
-  Origin origin = Origin::DriverCall;
-  std::string call;
-  int status = 0;       // 0: there is none, or it is unknown
-  std::string subject;  // the kernel or library
-  std::string owner;    // the library whose kernel it is, if that has another runtime than the one that was asked
-  std::vector<Argument> arguments;
-  std::optional<std::uint64_t> requested_bytes;
-  std::vector<std::string> log;
-  Stack stack;
-  std::uint64_t count = 1;
-  double first_seconds = 0;  // since the run began
-  double last_seconds = 0;
-  std::uint64_t work_after = 0;         // launches, copies, fills and allocations that succeeded afterwards
-  std::uint64_t thread_work_after = 0;  // those of them on the same thread
-  bool succeeded_later = false;         // the same call, on the same subject
-  bool was_reported = false;            // the program asked for this status's text
-  Environment environment;
-  std::optional<std::uint64_t> address_limit;
-  std::optional<Device> device;
-  std::optional<LaunchShape> launch;
-  // In a log, libraries and tools fail too, each in its own terms: "cuBLAS" and "NOT_INITIALIZED".
-  std::string library;
-  std::string condition;
-  std::optional<Quote> quote;
-};
 
 // Launches that were not known to have finished when the process ended or lost its context.
 struct UnfinishedWork {

@@ -13,8 +13,9 @@ struct Conditions {
   std::map<std::string, double> measures;
 };
 
-struct Trait {
-  std::string group;  // a run without any trait of a group says nothing about it
+// Something that is true of some runs, such as "`CUDA_VISIBLE_DEVICES=1`".
+struct Property {
+  std::string group;  // a run without any property of a group says nothing about it
   std::string text;
 };
 
@@ -22,7 +23,7 @@ struct RunDigest {
   std::string name;
   bool failed = false;
   std::string cause;
-  std::vector<std::uint32_t> traits;  // indices into Series::traits
+  std::vector<std::uint32_t> properties;  // indices into Series::properties
   std::map<std::string, double> measures;
   double failed_at = 0;         // seconds since 1970; 0 if unknown
   bool was_terminated = false;  // and shows no fault of its own
@@ -30,14 +31,14 @@ struct RunDigest {
 
 struct Series {
   bool is_repeat = false;  // so the runs are in order, and of one command
-  std::vector<Trait> traits;
+  std::vector<Property> properties;
   std::vector<RunDigest> runs;
 };
 
 struct Trial {
   static constexpr int passes_needed = 3;
 
-  std::string change;   // a fix's shell command
+  std::string change;   // The fix's command, which identifies it in the report.
   std::string command;  // with the program, ready to paste
   int passes = 0;
   int failures = 0;

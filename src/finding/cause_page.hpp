@@ -1,16 +1,19 @@
+// A cause's entry in the catalogue.
 #pragma once
 
 #include <string_view>
 
+#include "finding/cause.hpp"
+
 namespace cuwhy {
 
-// A cause's entry in the catalogue.
 struct CausePage {
-  std::string_view id;       // part of the report format: never renamed
-  std::string_view summary;  // worded like a headline
+  Cause cause;
+  std::string_view summary;  // The summary is worded like a headline.
   std::string_view explanation;
   std::string_view remedy;
-  std::string_view check;  // a command whose output confirms the cause or rules it out; may be empty
+  std::string_view check;             // This command's output confirms the cause or rules it out. It may be empty.
+  std::string_view check_on_windows;  // It is empty if `check` serves there too.
 };
 
 }  // namespace cuwhy

@@ -1,13 +1,17 @@
 // A diagnosis as plain data. Rules make it; renderers print it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "finding/action.hpp"
+#include "finding/cause.hpp"
+
 namespace cuwhy {
 
-// Both run from the strongest to the weakest.
+// Severity and Confidence run from the strongest to the weakest.
 enum class Severity { Error, Warning, Note };
 enum class Confidence { Proven, Likely, Possible };
 
@@ -19,30 +23,26 @@ struct Evidence {
   std::string source;
 };
 
+// Cmd stands for cmd.exe, with PowerShell beside it.
+enum class Shell { Posix, Fish, Csh, Cmd };
+
 struct Fix {
   std::string text;
-  std::string command;  // ready to paste; may be empty
+  Action action;
   Tried tried = Tried::No;
+  std::string proven_command;  // After a trial that worked, this runs the program with the action applied.
 };
 
 struct Finding {
-  // The headline states the cause and stands alone: lower case, no full stop, no advice.
-  Finding(Confidence how_sure, std::string text) : confidence(how_sure), headline(std::move(text)) {}
-
-  void add(std::string label, std::string text, std::string source = {}) {
-    evidence.push_back({std::move(label), std::move(text), std::move(source)});
-  }
-  void fix(std::string text, std::string command = {}) { fixes.push_back({std::move(text), std::move(command)}); }
-
-  std::string cause;
+  Cause cause = Cause::Unexplained;
   Severity severity = Severity::Error;
-  Confidence confidence;
-  std::string headline;
+  Confidence confidence = Confidence::Possible;
+  std::string headline;  // The headline states the cause and stands alone: lower case, no full stop, no advice.
   std::vector<Evidence> evidence;
   std::vector<Fix> fixes;
 };
 
-// From the best to the worst.
+// Fit runs from the best to the worst.
 enum class Fit { NoDeviceCode, Native, Jit, Unknown, Partial, Fails };
 
 struct FileVerdicts {
@@ -68,8 +68,17 @@ struct Diagnosis {
   std::vector<Evidence> overview;  // what was looked at
   std::vector<FileVerdicts> files;
   std::vector<Finding> findings;  // root cause first
+  Shell shell = Shell::Posix;
+
+  // When, and in which rank, the run's gravest error happened.
+  struct FirstError {
+    double seconds;
+    std::optional<int> rank;
+  };
+  std::optional<FirstError> first_error;
 
   [[nodiscard]] bool has(Severity severity) const;
+  [[nodiscard]] bool has_problem() const { return has(Severity::Error) || has(Severity::Warning); }
 };
 
 std::string_view name_of(Severity severity);

@@ -10,13 +10,14 @@
 namespace cuwhy {
 
 void add_driver_message(std::string_view message, Failure& failure) {
+  int& status = std::get<CallFailure>(failure.kind).status;
   // The runtime logs this for a call that never reaches the driver.
-  if (failure.status == 0 && message.starts_with("Invalid device number ")) failure.status = status::invalid_device;
+  if (status == 0 && message.starts_with("Invalid device number ")) status = status::invalid_device;
   const std::optional<std::int64_t> returned = leading_integer(after(message, "Returning "));
   if (!message.starts_with("Returning ") || !returned) {
-    if (!trim(message).empty()) add_once(failure.log, std::string(trim(message)));
-  } else if (failure.origin == Origin::DriverLog) {
-    failure.status = static_cast<int>(*returned);
+    if (!trim(message).empty()) add_once(failure.messages, std::string(trim(message)));
+  } else if (failure.came_from(StatusSource::DriverLog)) {
+    status = static_cast<int>(*returned);
     failure.call = trim(before(after(message, " from "), "_"));
   }
 }
@@ -35,10 +36,10 @@ std::vector<Failure> read_driver_log(std::string_view text) {
     const bool is_error = level == "E";
     if (!RE2::Consume(&rest, heading, &message, &thread, &level)) break;
     if (!is_error) continue;
-    Failure& failure = open.try_emplace(writer, Failure{.origin = Origin::DriverLog}).first->second;
-    if (failure.log.size() == most_messages) failure.log.erase(failure.log.begin());
+    Failure& failure = open.try_emplace(writer, Failure{CallFailure{.source = StatusSource::DriverLog}}).first->second;
+    if (failure.messages.size() == most_messages) failure.messages.erase(failure.messages.begin());
     add_driver_message(before(message, "\n"), failure);
-    if (failure.status != 0) failures.push_back(std::move(open.extract(writer).mapped()));
+    if (failure.status() != 0) failures.push_back(std::move(open.extract(writer).mapped()));
   }
   return failures;
 }

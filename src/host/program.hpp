@@ -24,10 +24,11 @@ struct StartError {
 
 struct LaunchOptions {
   const CapturedOutput* capture = nullptr;
-  // Keeps orphans within reach, by adopting them.
+  // cuwhy then adopts orphans, so that it can kill them too.
   bool may_be_killed = false;
-  // A fix's command, such as `export A=B`, to carry out first.
-  std::string change;
+  // These try out a fix. A variable without a value is removed.
+  std::map<std::string, std::optional<std::string>> variables;
+  bool lift_address_limit = false;
 };
 
 class Program {
@@ -44,7 +45,7 @@ class Program {
   // Passes signals on while it waits.
   virtual Event wait(std::chrono::milliseconds longest) = 0;
   [[nodiscard]] virtual ProgramEnd end() const = 0;
-  // The program and all that descend from it.
+  // Kills the program and all that descend from it.
   virtual void kill_everything() = 0;
 };
 
@@ -59,10 +60,7 @@ void release_inherited_files();
 
 std::string signal_name(int signal);
 
-// What the user would type to run the command after a fix's `change`.
-std::string command_after_change(const std::string& change, const std::vector<std::string>& command);
-
-// What exec would run for this command name; empty if nothing.
+// Gives the file that exec would run for this command name, or nothing.
 std::string find_program(const std::string& name);
 
 }  // namespace cuwhy

@@ -46,14 +46,12 @@ class DriverProbe {
     print(Stream::Output, save_line(probe_));
   }
 
-  Failure& fail(Origin origin, int status) {
-    Failure& failure = probe_.process.failures.emplace_back();
-    failure.origin = origin;
+  void fail(Failure failure) {
     failure.call = probe_.unfinished_call;
-    failure.status = status;
+
     if (address_space_limit() != 0) failure.address_limit = address_space_limit();
     if (!probe_.gpus.empty()) failure.device = probe_.gpus.back().device;
-    return failure;
+    probe_.process.failures.push_back(std::move(failure));
   }
 
   template <typename... Arguments>
@@ -61,9 +59,9 @@ class DriverProbe {
     announce(function);
     const int status = driver_->call(function, arguments...);
     if (status == SharedLibrary::missing_function) {
-      fail(Origin::DriverCall, 0).log = {"the library has no such function"};
+      fail({.messages = {"the library has no such function"}});
     } else if (status != 0) {
-      fail(Origin::DriverCall, status);
+      fail({CallFailure{status}});
     }
     return status == 0;
   }
@@ -72,9 +70,7 @@ class DriverProbe {
     announce(SharedLibrary::open_call);
     driver_ = SharedLibrary::open(library);
     if (!driver_) {
-      Failure& failure = fail(Origin::Loader, 0);
-      failure.subject = library;
-      failure.log = {driver_.error().message};
+      fail(load_failure(library, driver_.error().message));
       return false;
     }
     Process& process = probe_.process;
@@ -134,7 +130,7 @@ class DriverProbe {
                      step("cuLaunchKernel", kernel, 1U, 1U, 1U, 1U, 1U, 1U, 0U, none, arguments.data(), none) &&
                      step("cuMemcpyDtoH_v2", &read_back, where, sizeof read_back);
     if (ran && read_back != written) {
-      fail(Origin::DriverCall, 0).log = {fmt::format("a kernel wrote {:#x}, but {:#x} came back", written, read_back)};
+      fail({.messages = {fmt::format("a kernel wrote {:#x}, but {:#x} came back", written, read_back)}});
     }
     return ran && read_back == written;
   }

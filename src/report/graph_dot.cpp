@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/path.hpp"
 #include "base/phrase.hpp"
 #include "base/text.hpp"

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "facts/json.hpp"
+#include "finding/shell_wording.hpp"
 
 namespace cuwhy {
 namespace {
@@ -17,11 +18,38 @@ Json evidence_json(const std::vector<Evidence>& rows) {
   return list;
 }
 
-Json finding_json(const Finding& finding) {
+struct ActionJson {
+  Json operator()(std::monostate /*advice*/) const { return {}; }
+  Json operator()(const SetVariable& change) const {
+    return {{"kind", "set-env"}, {"name", change.name}, {"value", change.value}};
+  }
+  Json operator()(const UnsetVariable& change) const { return {{"kind", "unset-env"}, {"name", change.name}}; }
+  Json operator()(const PrependToPath& change) const {
+    return {{"kind", "prepend-path"}, {"name", change.name}, {"folder", change.folder}};
+  }
+  Json operator()(const RemoveFromPath& change) const {
+    return {
+        {"kind", "remove-from-path"}, {"name", change.name}, {"folder", change.folder}, {"value", change.remainder}};
+  }
+  Json operator()(LiftAddressLimit /*change*/) const {
+    return {{"kind", "raise-limit"}, {"resource", "address-space"}};
+  }
+  Json operator()(const RunCommand& run) const {
+    return {{"kind", "run-command"}, {"command", command_for(run, shell)}};
+  }
+
+  Shell shell;
+};
+
+Json finding_json(const Finding& finding, Shell shell) {
   Json fixes = Json::array();
-  for (const Fix& fix : finding.fixes)
-    fixes.push_back({{"text", fix.text}, {"command", fix.command}, {"tried", name_of(fix.tried)}});
-  return {{"cause", finding.cause},
+  for (const Fix& fix : finding.fixes) {
+    const auto [text, command] = word_fix(fix, shell);
+    fixes.push_back({{"text", text}, {"command", command}, {"tried", name_of(fix.tried)}});
+    if (const Json action = std::visit(ActionJson{shell}, fix.action); !action.is_null())
+      fixes.back()["action"] = action;
+  }
+  return {{"cause", id_of(finding.cause)},
           {"severity", name_of(finding.severity)},
           {"confidence", name_of(finding.confidence)},
           {"headline", finding.headline},
@@ -46,7 +74,7 @@ Json file_json(const FileVerdicts& file) {
 
 std::string render_json(const Diagnosis& diagnosis, const Facts& facts) {
   Json findings = Json::array();
-  for (const Finding& finding : diagnosis.findings) findings.push_back(finding_json(finding));
+  for (const Finding& finding : diagnosis.findings) findings.push_back(finding_json(finding, diagnosis.shell));
   Json files = Json::array();
   for (const FileVerdicts& file : diagnosis.files) files.push_back(file_json(file));
   const Json report{{"schema", report_schema},      {"cuwhy", CUWHY_VERSION},

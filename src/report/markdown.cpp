@@ -4,6 +4,7 @@
 
 #include "base/phrase.hpp"
 #include "base/text.hpp"
+#include "finding/shell_wording.hpp"
 #include "report/masking.hpp"
 #include "report/terminal.hpp"
 
@@ -37,8 +38,11 @@ void mask_diagnosis(Diagnosis& diagnosis, const Identity& identity) {
     mask(finding.headline);
     mask_rows(finding.evidence);
     for (Fix& fix : finding.fixes) {
-      mask(fix.text);
-      mask(fix.command);
+      // The command is masked once it is worded, so that quoting cannot hide a name.
+      WordedFix worded = word_fix(fix, diagnosis.shell);
+      mask(worded.text);
+      mask(worded.command);
+      fix = {worded.text, {}, fix.tried, worded.command};
     }
   }
 }
@@ -52,9 +56,10 @@ std::string render_markdown(Diagnosis diagnosis, const Facts& facts) {
   const std::string body = render_terminal(diagnosis, {.colour = false, .width = 110}, false);
   std::string fence = "```";
   while (contains(body, fence)) fence += '`';
-  const bool has_cause = diagnosis.has(Severity::Error) || diagnosis.has(Severity::Warning);
+
   return fmt::format("### cuwhy {} report{}\n\n{}text\n{}{}\n", CUWHY_VERSION,
-                     has_cause ? ": " + code(diagnosis.findings.front().cause) : "", fence, body, fence);
+                     diagnosis.has_problem() ? ": " + code(id_of(diagnosis.findings.front().cause)) : "", fence, body,
+                     fence);
 }
 
 }  // namespace cuwhy

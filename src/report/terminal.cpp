@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "finding/shell_wording.hpp"
 #include "report/file_table.hpp"
 
 namespace cuwhy {
@@ -22,27 +23,26 @@ std::string row(Layout layout, const Evidence& evidence, Ink label_ink = Ink::Di
 Paragraph& add_heading(Paragraph& paragraph, const Finding& finding) {
   constexpr std::array inks{Ink::Red, Ink::Yellow, Ink::Cyan};
   const bool is_note = finding.severity == Severity::Note;
-  const bool hedged = finding.confidence != Confidence::Proven && !is_note && finding.cause != "unexplained";
+  const bool hedged = finding.confidence != Confidence::Proven && !is_note && finding.cause != Cause::Unexplained;
   return paragraph
-      .words(fmt::format("{}[{}]", name_of(finding.severity), finding.cause),
+      .words(fmt::format("{}[{}]", name_of(finding.severity), id_of(finding.cause)),
              inks.at(static_cast<std::size_t>(finding.severity)))
       .words(hedged ? fmt::format(" ({}):", name_of(finding.confidence)) : ":")
       .words(" " + finding.headline, is_note ? Ink::Plain : Ink::Bold);
 }
 
-std::string render_finding(const Finding& finding, Layout layout, bool headline_only) {
+std::string render_finding(const Finding& finding, Shell shell, Layout layout, bool headline_only) {
   Paragraph heading(layout, 2);
   std::string text = add_heading(heading, finding).finish();
   if (headline_only) return text;
   for (const Evidence& evidence : finding.evidence) text += row(layout, evidence);
   for (const Fix& fix : finding.fixes) {
-    text +=
-        row(layout, {"help", fix.text, fix.tried == Tried::No ? "" : fmt::format("tried: it {}", name_of(fix.tried))},
-            Ink::Green);
+    const auto [advice, command] = word_fix(fix, shell);
+    text += row(layout, {"help", advice, fix.tried == Tried::No ? "" : fmt::format("tried: it {}", name_of(fix.tried))},
+                Ink::Green);
     // A command is never wrapped, so that it can be pasted.
-    if (!fix.command.empty())
-      text +=
-          Paragraph(layout, 0).verbatim(std::string(text_column + 2, ' ')).verbatim(fix.command, Ink::Bold).finish();
+    if (!command.empty())
+      text += Paragraph(layout, 0).verbatim(std::string(text_column + 2, ' ')).verbatim(command, Ink::Bold).finish();
   }
   return text;
 }
@@ -50,7 +50,7 @@ std::string render_finding(const Finding& finding, Layout layout, bool headline_
 }  // namespace
 
 std::string render_terminal(const Diagnosis& diagnosis, Layout layout, bool brief) {
-  const bool quiet = brief && !diagnosis.has(Severity::Error) && !diagnosis.has(Severity::Warning);
+  const bool quiet = brief && !diagnosis.has_problem();
   Paragraph summary(quiet ? Layout{layout.colour, 0} : layout, 2);
   summary.verbatim("cuwhy: ", Ink::Bold).words(diagnosis.summary);
   if (quiet && diagnosis.findings.size() == 1)
@@ -60,7 +60,8 @@ std::string render_terminal(const Diagnosis& diagnosis, Layout layout, bool brie
   for (const Evidence& evidence : diagnosis.overview) text += row(layout, evidence);
   if (const std::string table = render_file_table(diagnosis.files, layout); !table.empty()) text += "\n" + table;
   for (const Finding& finding : diagnosis.findings) {
-    text += (quiet ? "" : "\n") + render_finding(finding, layout, brief && finding.severity == Severity::Note);
+    text += (quiet ? "" : "\n") +
+            render_finding(finding, diagnosis.shell, layout, brief && finding.severity == Severity::Note);
   }
   return text;
 }

@@ -1,4 +1,4 @@
-// What every rule file includes. docs/architecture.md shows how to add one.
+// What every rule file includes. docs/architecture.md shows how to add a rule.
 #pragma once
 
 #include <fmt/format.h>
@@ -7,37 +7,39 @@
 #include "base/phrase.hpp"
 #include "finding/cause_page.hpp"
 #include "knowledge/statuses.hpp"
-#include "rules/attribution.hpp"
-#include "rules/binary/review.hpp"
-#include "rules/hang_view.hpp"
-#include "rules/log/weight.hpp"
-#include "rules/machine_view.hpp"
-#include "rules/symptom.hpp"
+#include "rules/explanation.hpp"
 
 namespace cuwhy {
 
-using Verdict = std::optional<Finding>;
+// The facts that cost time to collect. A healthy run pays for none of them.
+enum class Fact {
+  Machine,       // /proc, /sys and /dev, and the kernel log.
+  DriverCopies,  // Every libcuda that the loader could find.
+  Devices,       // What NVML says, and whether the device nodes open.
+  CallingFile,   // The device code and the libraries of the file that made the call.
+  // Whether CUDA starts in a fresh process: as things are, and with one thing changed.
+  FreshStart,
+  StartWithAllGpus,
+  StartWithoutMps,
+  StartWithWslDriver,
+  StartWithoutAddressLimit,
+};
+
+// A rule's facts are collected for a symptom at any of these stages, or with any of these statuses.
+struct Needs {
+  std::initializer_list<Fact> facts;
+  std::initializer_list<Stage> at;
+  std::initializer_list<int> after;
+};
 
 struct Rule {
   CausePage page;
-  // Nothing if this cause does not explain the symptom. The engine adds the id, the severity and the failed call.
-  // Null for a cause that is not judged one symptom at a time.
-  Verdict (*judge)(const Symptom&) = nullptr;
-  // Files that are checked without a run. The rule sets the severity.
-  Verdict (*review)(const Review&) = nullptr;
-  // What the rest of a log says for or against it. Where `judge` found nothing, the page words the finding.
-  Weighing (*weigh)(const Symptom&) = nullptr;
-  // For a status that arrives late, at an innocent call.
+  Verdict (*check)(const Symptom&) = nullptr;
+  Needs needs;
+  // Where this cause is likely or proven, these others are not shown for the same symptom.
+  std::initializer_list<Cause> supersedes;
+  // The status of such a cause arrives late, at an innocent call.
   bool call_is_bystander = false;
 };
-
-inline Confidence proven_if(bool condition) { return condition ? Confidence::Proven : Confidence::Likely; }
-inline Confidence likely_if(bool condition) { return condition ? Confidence::Likely : Confidence::Possible; }
-
-namespace rules {
-#define CUWHY_RULE(name) extern const Rule name;
-#include "rules/catalogue.inc"
-#undef CUWHY_RULE
-}  // namespace rules
 
 }  // namespace cuwhy

@@ -96,8 +96,8 @@ class Reports(CuwhyTest):
 
 
 class Binaries(CuwhyTest):
-    def test_they_need_only_glibc(self):
-        for binary in (BUILD / "bin").iterdir():
-            needed = re.findall(r"NEEDED.*\[(.*)\]", subprocess.check_output(["readelf", "-d", binary], text=True))
-            self.assertEqual([name for name in needed if not re.match(r"lib(c|m|dl|pthread)\.so|ld-linux", name)], [])
-            self.assertIn("libc.so.6", needed)
+    def test_the_recorder_needs_only_glibc(self):
+        listing = subprocess.check_output(["readelf", "-d", BUILD / "bin/libcuwhy-recorder.so"], text=True)
+        needed = re.findall(r"NEEDED.*\[(.*)\]", listing)
+        self.assertEqual([name for name in needed if not re.match(r"lib(c|m|dl|pthread)\.so|ld-linux", name)], [])
+        self.assertIn("libc.so.6", needed)

@@ -1,7 +1,7 @@
 // Feeds libFuzzer's input to `check`, from the readers to the renderer. tests/fuzz/run builds and runs it.
 #include "collect/inspect.hpp"
+#include "diagnose/diagnose.hpp"
 #include "report/terminal.hpp"
-#include "rules/diagnose.hpp"
 #include "support/fake_host.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

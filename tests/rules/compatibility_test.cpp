@@ -1,4 +1,4 @@
-#include "rules/binary/compatibility.hpp"
+#include "triage/compatibility.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>

@@ -5,10 +5,10 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "diagnose/diagnose.hpp"
 #include "report/json.hpp"
 #include "report/terminal.hpp"
 #include "rules/catalogue.hpp"
-#include "rules/diagnose.hpp"
 #include "rules/example.hpp"
 
 namespace cuwhy::testing {
@@ -29,7 +29,7 @@ void expect_snapshot(const std::string& name, const std::string& text) {
   EXPECT_EQ(text, system_host().read_file(path).value_or("")) << path;
 }
 
-class Cause : public ::testing::TestWithParam<Example> {
+class CauseExample : public ::testing::TestWithParam<Example> {
  protected:
   static Facts facts(bool fires) {
     Workstation machine;
@@ -37,20 +37,20 @@ class Cause : public ::testing::TestWithParam<Example> {
   }
 };
 
-TEST_P(Cause, FiresFirstAndIsTheOnlyOneProven) {
+TEST_P(CauseExample, FiresFirstAndIsTheOnlyOneProven) {
   const Diagnosis diagnosis = diagnose(facts(true));
   ASSERT_FALSE(diagnosis.findings.empty());
-  EXPECT_EQ(diagnosis.findings.front().cause, GetParam().cause);
+  EXPECT_EQ(id_of(diagnosis.findings.front().cause), GetParam().cause);
   EXPECT_EQ(diagnosis.findings.front().confidence, GetParam().confidence);
   EXPECT_LE(std::ranges::count(diagnosis.findings, Confidence::Proven, &Finding::confidence), 1);
   expect_snapshot(GetParam().cause + ".txt", render_terminal(diagnosis, {.width = 100}, false));
 }
 
-TEST_P(Cause, StaysSilentOnANearMiss) {
-  EXPECT_EQ(std::ranges::count(diagnose(facts(false)).findings, GetParam().cause, &Finding::cause), 0);
+TEST_P(CauseExample, StaysSilentOnANearMiss) {
+  for (const Finding& finding : diagnose(facts(false)).findings) EXPECT_NE(id_of(finding.cause), GetParam().cause);
 }
 
-TEST_P(Cause, SurvivesBeingSaved) {
+TEST_P(CauseExample, SurvivesBeingSaved) {
   const Facts original = facts(true);
   const std::string saved = render_json(diagnose(original), original);
   const Result<Facts> loaded = read_saved_report(saved);
@@ -58,14 +58,14 @@ TEST_P(Cause, SurvivesBeingSaved) {
   EXPECT_EQ(render_json(diagnose(*loaded), *loaded), saved);
 }
 
-INSTANTIATE_TEST_SUITE_P(Every, Cause, ::testing::ValuesIn(all_examples()),
+INSTANTIATE_TEST_SUITE_P(Every, CauseExample, ::testing::ValuesIn(all_examples()),
                          [](const auto& example) { return replace_all(example.param.cause, "-", "_"); });
 
 TEST(Catalogue, EveryCauseHasAnExampleAndAPage) {
   const std::vector<Example> examples = all_examples();
   for (const CausePage& page : cause_pages()) {
-    EXPECT_EQ(std::ranges::count(examples, page.id, &Example::cause), 1) << page.id;
-    EXPECT_FALSE(page.summary.empty() || page.explanation.empty() || page.remedy.empty()) << page.id;
+    EXPECT_EQ(std::ranges::count(examples, id_of(page.cause), &Example::cause), 1) << id_of(page.cause);
+    EXPECT_FALSE(page.summary.empty() || page.explanation.empty() || page.remedy.empty()) << id_of(page.cause);
   }
 }
 

@@ -1,8 +1,8 @@
 // Cases in which a confident wrong answer is easy to give.
 #include <gmock/gmock.h>
 
+#include "diagnose/diagnose.hpp"
 #include "report/terminal.hpp"
-#include "rules/diagnose.hpp"
 #include "rules/example.hpp"
 
 namespace cuwhy::testing {
@@ -18,8 +18,8 @@ std::vector<std::string> verdicts(const Facts& facts) {
   std::vector<std::string> lines;
   for (const Finding& finding : diagnose(facts).findings) {
     if (finding.severity == Severity::Note) continue;
-    lines.push_back(
-        join({std::string(name_of(finding.severity)), std::string(name_of(finding.confidence)), finding.cause}, " "));
+    lines.push_back(join(
+        {std::string(name_of(finding.severity)), std::string(name_of(finding.confidence)), id_of(finding.cause)}, " "));
   }
   return lines;
 }
@@ -79,7 +79,7 @@ TEST(Machine, SaysWhyTheModuleIsNotLoaded) {
 TEST(Machine, AnOldXidDoesNotExplainALaterCrash) {
   Workstation machine;
   machine.log = std::string("[   20.000000] NVRM: Xid (PCI:0000:01:00): 94, pid=9, Contained\n");
-  EXPECT_THAT(verdicts(machine.run({.call = "cuCtxSynchronize", .status = status::launch_failed})),
+  EXPECT_THAT(verdicts(machine.run({.kind = CallFailure{status::launch_failed}, .call = "cuCtxSynchronize"})),
               ElementsAre("error likely kernel-fault"));
 }
 
@@ -94,7 +94,7 @@ TEST(Machine, ABrokenMachineIsNoErrorForAProgramThatNeverAsked) {
   Workstation machine;
   machine.fail_init(status::driver_mismatch);
   Facts facts{.run = cuwhy::Run{.exit_code = 1, .not_recorded = "it is linked statically"}};
-  examine_machine(machine, {}, false, {}, facts);
+  investigate_run(machine, facts);
   EXPECT_THAT(verdicts(facts), IsEmpty());
   EXPECT_THAT(printed(facts), HasSubstr("note[driver-version-mismatch]"));
 }
@@ -104,27 +104,29 @@ Facts python_run(const Failure& failure, PythonError error) {
 }
 
 TEST(Triage, AnExceptionTellsWhetherAnOutOfMemoryWasCaught) {
-  const Failure failure{.call = "cuMemAlloc", .status = status::out_of_memory, .stack = {{"/venv/libc10_cuda.so"}}};
+  const Failure failure{
+      .kind = CallFailure{status::out_of_memory}, .call = "cuMemAlloc", .stack = {{"/venv/libc10_cuda.so"}}};
   EXPECT_THAT(verdicts(python_run(failure, {"KeyError"})), IsEmpty());
   EXPECT_THAT(verdicts(python_run(failure, {"torch.OutOfMemoryError", "CUDA out of memory", status::out_of_memory})),
               ElementsAre("error likely out-of-memory"));
 }
 
 TEST(Triage, AnExceptionThatOnlyMentionsCudaIsNoCudaFailure) {
-  EXPECT_THAT(verdicts(python_run({.call = "cuCtxGetDevice", .status = status::invalid_context},
+  EXPECT_THAT(verdicts(python_run({.kind = CallFailure{status::invalid_context}, .call = "cuCtxGetDevice"},
                                   {"RuntimeError", "Expected all tensors to be on the same device, cuda:0 and cpu"})),
               IsEmpty());
 }
 
 TEST(Triage, WorkOnOtherThreadsDoesNotMakeAnErrorHandled) {
-  EXPECT_THAT(verdicts(Workstation().run({.call = "cuMemFree", .status = status::invalid_value, .work_after = 50})),
-              ElementsAre("error proven invalid-argument"));
+  EXPECT_THAT(
+      verdicts(Workstation().run({.kind = CallFailure{status::invalid_value}, .call = "cuMemFree", .work_after = 50})),
+      ElementsAre("error proven invalid-argument"));
 }
 
 TEST(Triage, AFailedStartBeforeAnUnrelatedExceptionIsOnlyAWarning) {
   Workstation machine;
   machine.fail_init(status::driver_mismatch);
-  EXPECT_THAT(verdicts(machine.run({.call = "cuInit", .status = status::driver_mismatch},
+  EXPECT_THAT(verdicts(machine.run({.kind = CallFailure{status::driver_mismatch}, .call = "cuInit"},
                                    {.python_error = PythonError{"KeyError"}})),
               ElementsAre("warning proven driver-version-mismatch"));
 }

@@ -3,8 +3,8 @@
 #include <rapidcheck/gtest.h>
 
 #include "base/text.hpp"
+#include "diagnose/diagnose.hpp"
 #include "rules/catalogue.hpp"
-#include "rules/diagnose.hpp"
 #include "rules/example.hpp"
 #include "support/text_input.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 std::string first_cause(const std::string& log) {
   const Diagnosis diagnosis = diagnose(facts_of_log(log));
-  return diagnosis.findings.empty() ? "none" : diagnosis.findings.front().cause;
+  return diagnosis.findings.empty() ? "none" : id_of(diagnosis.findings.front().cause);
 }
 
 // clang-format off
@@ -76,7 +76,7 @@ TEST(Logs, CanShowEveryCause) {
   std::vector<std::string> shown{"damaged-file"};  // only `check` opens files
   for (const auto& entry : told_logs) shown.push_back(entry.first);
   for (const Example& example : log_examples()) shown.push_back(example.cause);
-  for (const CausePage& page : cause_pages()) EXPECT_THAT(shown, ::testing::Contains(page.id));
+  for (const CausePage& page : cause_pages()) EXPECT_THAT(shown, ::testing::Contains(id_of(page.cause)));
 }
 
 TEST(Logs, AVagueStatusGetsCandidatesAndAWayToTell) {
@@ -84,7 +84,7 @@ TEST(Logs, AVagueStatusGetsCandidatesAndAWayToTell) {
   ASSERT_EQ(diagnosis.findings.size(), 3U);
   for (const Finding& finding : diagnosis.findings) {
     EXPECT_EQ(finding.confidence, Confidence::Possible);
-    EXPECT_FALSE(finding.fixes.front().command.empty());
+    EXPECT_TRUE(std::holds_alternative<RunCommand>(finding.fixes.front().action));
   }
 }
 

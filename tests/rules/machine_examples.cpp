@@ -36,7 +36,7 @@ std::vector<Example> machine_examples() {
        }},
       {"driver-too-old", Proven,
        [](Workstation& machine, bool fires) {
-         return machine.run({.call = "cuMemCreate", .status = fires ? 36 : 801});
+         return machine.run({.kind = CallFailure{fires ? 36 : 801}, .call = "cuMemCreate"});
        }},
       {"stub-library", Proven,
        [](Workstation& machine, bool fires) {
@@ -55,12 +55,12 @@ std::vector<Example> machine_examples() {
       {"uvm-unavailable", Proven,
        [](Workstation& machine, bool fires) {
          if (fires) machine.devices["/dev/nvidia-uvm"].device_major = 234;
-         return machine.run({.call = "cuInit", .status = status::unknown});
+         return machine.run({.kind = CallFailure{status::unknown}, .call = "cuInit"});
        }},
       {"uvm-hmm-init", Likely,
        [](Workstation& machine, bool fires) {
          if (fires) machine.fail_init(status::not_initialized);
-         return machine.run({.call = "cuInit", .status = status::not_initialized});
+         return machine.run({.kind = CallFailure{status::not_initialized}, .call = "cuInit"});
        }},
       {"device-permission", Proven,
        [](Workstation& machine, bool fires) {
@@ -94,7 +94,7 @@ std::vector<Example> machine_examples() {
          machine.files["/proc/77/comm"] = "trainer\n";
          machine.nvml.gpus[0].users = {{.pid = 77, .bytes = gibibyte}};
          if (fires) machine.nvml.gpus[0].compute_mode = "exclusive";
-         return machine.run({.call = "cuDevicePrimaryCtxRetain", .status = status::device_unavailable});
+         return machine.run({.kind = CallFailure{status::device_unavailable}, .call = "cuDevicePrimaryCtxRetain"});
        }},
       {"mps-unreachable", Proven,
        [](Workstation& machine, bool fires) {
@@ -118,9 +118,8 @@ std::vector<Example> machine_examples() {
        [](Workstation& machine, bool fires) {
          if (fires) machine.nvml.gpus[0].free_bytes = 2 * gibibyte;
          if (fires) machine.nvml.gpus[0].users = {{.pid = 77, .bytes = 22 * gibibyte}};
-         return machine.run({.call = "cuMemAlloc",
-                             .status = status::out_of_memory,
-                             .requested_bytes = 3 * gibibyte,
+         return machine.run({.kind = CallFailure{.status = status::out_of_memory, .requested_bytes = 3 * gibibyte},
+                             .call = "cuMemAlloc",
                              .device = Device{0, "NVIDIA GeForce RTX 3090", "", 86, gibibyte, 24 * gibibyte}},
                             {.contexts = 1, .allocated_bytes = fires ? gibibyte : 22 * gibibyte});
        }},

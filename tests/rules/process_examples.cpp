@@ -16,7 +16,8 @@ std::vector<Example> process_examples() {
       {"invalid-device-ordinal", Proven,
        [](Workstation& machine, bool fires) {
          machine.variables["LOCAL_RANK"] = "2";
-         return machine.run({.call = "cuDeviceGet", .status = status::invalid_device, .arguments = {{"device", "2"}}},
+         return machine.run({.kind = CallFailure{.status = status::invalid_device, .arguments = {{"device", "2"}}},
+                             .call = "cuDeviceGet"},
                             {.device_count = fires ? 2 : 3});
        }},
       {"address-space-limit", Proven,
@@ -24,25 +25,26 @@ std::vector<Example> process_examples() {
          machine.init = [](const ChildRequest& probe) {
            return probe.command.back() == "raise-limit" ? 0 : status::out_of_memory;
          };
-         Failure failure{.call = "cuInit", .status = status::out_of_memory};
+         Failure failure{.kind = CallFailure{status::out_of_memory}, .call = "cuInit"};
          if (fires) failure.address_limit = 8 * gibibyte;
          return machine.run(failure);
        }},
       {"fork-after-init", Proven,
        [](Workstation& machine, bool fires) {
-         return machine.run({.call = fires ? "cuCtxGetCurrent" : "cuInit", .status = status::not_initialized},
-                            {.pid = 101,
-                             .parent_pid = 100,
-                             .forked_after_init = fires,
-                             .init_stack = {{"/home/ada/app", 0, "count_gpus()", "/home/ada/app.cu", 4}},
-                             .exit_status = 1});
+         return machine.run(
+             {.kind = CallFailure{status::not_initialized}, .call = fires ? "cuCtxGetCurrent" : "cuInit"},
+             {.pid = 101,
+              .parent_pid = 100,
+              .forked_after_init = fires,
+              .init_stack = {{"/home/ada/app", 0, "count_gpus()", "/home/ada/app.cu", 4}},
+              .exit_status = 1});
        }},
       {"call-after-shutdown", Proven,
        [](Workstation& machine, bool fires) {
          // In the near miss the program was already leaving with an error of its own.
          const Stack stack{{"/home/ada/app", 0, "Pool::~Pool()", "/home/ada/pool.cu", 30},
                            {"/lib/libc.so.6", 0, "exit"}};
-         return machine.run({.call = "cuMemFree", .status = status::deinitialized, .stack = stack},
+         return machine.run({.kind = CallFailure{status::deinitialized}, .call = "cuMemFree", .stack = stack},
                             {.exit_status = fires ? 0 : 1});
        }},
   };

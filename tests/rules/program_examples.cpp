@@ -14,7 +14,8 @@ std::vector<Example> program_examples() {
       {"out-of-memory", Proven,
        [](Workstation& machine, bool fires) {
          // In the near miss the GPU has room, and the address space has none.
-         Failure failure{.call = "cuMemAlloc", .status = status::out_of_memory, .requested_bytes = 3 * gibibyte};
+         Failure failure{.kind = CallFailure{.status = status::out_of_memory, .requested_bytes = 3 * gibibyte},
+                         .call = "cuMemAlloc"};
          failure.device = Device{0, "NVIDIA GeForce RTX 3090", "", 86, (fires ? 1 : 20) * gibibyte, 24 * gibibyte};
          failure.address_limit = 40 * gibibyte;
          return machine.run(failure, {.contexts = 1, .allocated_bytes = 22 * gibibyte});
@@ -22,13 +23,13 @@ std::vector<Example> program_examples() {
       {"kernel-fault", Proven,
        [](Workstation& machine, bool fires) {
          return machine.run(
-             {.call = "cuMemcpyDtoH", .status = fires ? status::illegal_address : status::ecc_uncorrectable},
+             {.kind = CallFailure{fires ? status::illegal_address : status::ecc_uncorrectable}, .call = "cuMemcpyDtoH"},
              {.unfinished = {.kernels = {"void gather<float>(float*)", "scale(float*)"}, .complete = true}});
        }},
       {"kernel-timeout", Proven,
        [](Workstation& machine, bool fires) {
-         return machine.run({.call = "cuCtxSynchronize",
-                             .status = fires ? status::launch_timeout : status::launch_failed,
+         return machine.run({.kind = CallFailure{fires ? status::launch_timeout : status::launch_failed},
+                             .call = "cuCtxSynchronize",
                              .device = Device{.name = "NVIDIA GeForce RTX 3090", .has_watchdog = true}},
                             {.unfinished = {.kernels = {"trace_rays()"}, .complete = true}});
        }},
@@ -39,17 +40,20 @@ std::vector<Example> program_examples() {
                                   .device_max_threads = 1024,
                                   .kernel_max_threads = 512,
                                   .kernel_registers = 128};
-         return machine.run({.call = "cuLaunchKernel",
-                             .status = fires ? status::launch_out_of_resources : status::invalid_value,
-                             .subject = "solve(double*)",
-                             .launch = launch});
+         return machine.run(
+             {.kind = CallFailure{.status = fires ? status::launch_out_of_resources : status::invalid_value,
+                                  .kernel = "solve(double*)",
+                                  .launch = launch},
+              .call = "cuLaunchKernel"});
        }},
       {"capture-violation", Proven,
        [](Workstation& machine, bool fires) {
-         const Failure offender{
-             .call = "cuMemAlloc", .status = status::capture_unsupported, .work_after = 2, .thread_work_after = 2};
-         return machine.run({.call = "cuStreamEndCapture",
-                             .status = fires ? status::capture_invalidated : 401,
+         const Failure offender{.kind = CallFailure{status::capture_unsupported},
+                                .call = "cuMemAlloc",
+                                .work_after = 2,
+                                .thread_work_after = 2};
+         return machine.run({.kind = CallFailure{fires ? status::capture_invalidated : 401},
+                             .call = "cuStreamEndCapture",
                              .first_seconds = 1,
                              .last_seconds = 1},
                             fires ? Process{.failures = {offender}} : Process{});
@@ -57,22 +61,24 @@ std::vector<Example> program_examples() {
       {"invalid-argument", Proven,
        [](Workstation& machine, bool fires) {
          if (!fires)
-           return machine.run({.call = "cuLaunchKernel",
-                               .status = status::invalid_value,
-                               .log = {"Grid Dimension X must be nonzero"}});
+           return machine.run({.kind = CallFailure{status::invalid_value},
+                               .call = "cuLaunchKernel",
+                               .messages = {"Grid Dimension X must be nonzero"}});
          return machine.run(
-             {.call = "cuMemcpyHtoD", .status = status::invalid_value, .arguments = {{"destination", "NULL"}}});
+             {.kind = CallFailure{.status = status::invalid_value, .arguments = {{"destination", "NULL"}}},
+              .call = "cuMemcpyHtoD"});
        }},
       {"library-internal-error", Likely,
        [](Workstation& machine, bool fires) {
-         return machine.run({.call = "cuModuleGetFunction",
-                             .status = status::not_found,
+         return machine.run({.kind = CallFailure{status::not_found},
+                             .call = "cuModuleGetFunction",
                              .stack = {{"/usr/lib64/libcudnn.so.7"}},
                              .count = fires ? 36U : 1U});
        }},
       {"unexplained", Possible,
        [](Workstation& machine, bool fires) {
-         return machine.run({.call = "cuGraphicsMapResources", .status = fires ? 205 : status::invalid_handle});
+         return machine.run(
+             {.kind = CallFailure{fires ? 205 : status::invalid_handle}, .call = "cuGraphicsMapResources"});
        }},
   };
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "collect/examine.hpp"
+#include "collect/identity.hpp"
 #include "facts/json.hpp"
+#include "investigate/investigate.hpp"
 #include "support/fake_host.hpp"
 
 namespace cuwhy::testing {
@@ -64,7 +65,7 @@ class Workstation : public FakeHost {
 
   // A run of /home/ada/app that ends with this failure.
   [[nodiscard]] Facts run(Failure failure, Process process = {}) const {
-    const bool at_load = failure.origin == Origin::Loader;
+    const bool at_load = failure.is<LoadFailure>();
     const bool before_start = at_load || failure.call == "cuInit";
     process.pid = process.pid != 0 ? process.pid : 100;
     process.executable = "/home/ada/app";
@@ -79,23 +80,23 @@ class Workstation : public FakeHost {
     process.failures.push_back(failure);
 
     Facts facts{.identity = read_identity(*this)};
-    Run& run = facts.run.emplace(
-        Run{.program = process.executable, .pid = 100, .environment = variables, .started_at = 1000, .exit_code = 1});
-    examine_failure(*this, run.processes.emplace_back(process), failure, before_start, facts);
+    facts.run =
+        Run{.program = process.executable, .pid = 100, .environment = variables, .started_at = 1000, .exit_code = 1};
+    facts.run->processes = {process};
+    investigate_run(*this, facts);
     return facts;
   }
 
   [[nodiscard]] Facts run_without_library() const {
-    return run({.origin = Origin::Loader,
-                .call = "dlopen",
-                .subject = "libcuda.so.1",
-                .log = {"libcuda.so.1: cannot open shared object file"}});
+    Failure failure = load_failure("libcuda.so.1", "libcuda.so.1: cannot open shared object file");
+    failure.call = "dlopen";
+    return run(failure);
   }
 
   // cuInit fails in the run and, unless `init` says otherwise, in the probes too.
   Facts run_failing_init(int status) {
     if (init({.command = {"", "", "start", driver}, .environment = variables}) == 0) fail_init(status);
-    return run({.call = "cuInit", .status = status});
+    return run({.kind = CallFailure{status}, .call = "cuInit"});
   }
 
  private:
@@ -106,7 +107,7 @@ class Workstation : public FakeHost {
       const int status = init(request);
       probe.process.started = status == 0;
       if (status == 0) probe.process.device_count = 1;
-      if (status != 0) probe.process.failures.push_back({.call = "cuInit", .status = status});
+      if (status != 0) probe.process.failures.push_back({.kind = CallFailure{status}, .call = "cuInit"});
       return {save_line(probe)};
     }
     std::vector<DeviceNode> nodes;

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "rules/diagnose.hpp"
+#include "diagnose/diagnose.hpp"
 
 namespace cuwhy {
 namespace {

@@ -7,7 +7,7 @@
 #include "report/markdown.hpp"
 #include "report/masking.hpp"
 #include "report/printable.hpp"
-#include "rules/attribution.hpp"
+#include "triage/attribution.hpp"
 
 namespace cuwhy {
 namespace {

@@ -1,10 +1,10 @@
-#include "rules/series/statistics.hpp"
+#include "diagnose/series/statistics.hpp"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "rules/series/comparison.hpp"
+#include "diagnose/series/comparison.hpp"
 
 namespace cuwhy {
 namespace {
@@ -17,15 +17,15 @@ TEST(Statistics, AgreeWithCountingByHand) {
   EXPECT_NEAR(rate_interval(0, 100).second, 0.037, 1e-3);
 }
 
-// Forty coin-toss traits and a noisy measure, none of which has to do with failing unless `planted`.
+// Forty coin-toss properties and a noisy measure, none of which has to do with failing unless `planted`.
 bool claims_a_difference(std::mt19937& random, bool planted) {
-  Series series{.is_repeat = true, .traits = {{"g", ""}}};
-  for (int trait = 0; trait < 40; ++trait) series.traits.push_back({"g", std::to_string(trait)});
+  Series series{.is_repeat = true, .properties = {{"g", ""}}};
+  for (int property = 0; property < 40; ++property) series.properties.push_back({"g", std::to_string(property)});
   for (int number = 0; number < 50; ++number) {
-    RunDigest& run = series.runs.emplace_back(RunDigest{.failed = random() % 3 == 0, .traits = {0}});
+    RunDigest& run = series.runs.emplace_back(RunDigest{.failed = random() % 3 == 0, .properties = {0}});
     run.measures["memory"] = static_cast<double>(random() % 1000 + (planted && !run.failed ? 1000 : 0));
-    for (std::uint32_t trait = 1; trait <= 40; ++trait) {
-      if (random() % 2 == 0) run.traits.push_back(trait);
+    for (std::uint32_t property = 1; property <= 40; ++property) {
+      if (random() % 2 == 0) run.properties.push_back(property);
     }
   }
   Diagnosis diagnosis;

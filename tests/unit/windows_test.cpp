@@ -60,8 +60,9 @@ TEST(DriverLog, MessagesGoToTheirThreadsCallWithOrWithoutNewlines) {
       "cuMemAlloc_v2\r\n"
       "[09:14:31.853][1][CUDA][W] only a warning\n[09:14:31.854][1][CUDA][E] Returning 1 (Y) from cuLaunchKernel");
   ASSERT_EQ(failures.size(), 2U);
-  EXPECT_EQ(std::tuple(failures[0].call, failures[0].status, failures[0].log.size()), std::tuple("cuMemAlloc", 2, 0U));
-  EXPECT_EQ(failures[1].log, std::vector<std::string>{"Block too large"});
+  EXPECT_EQ(std::tuple(failures[0].call, failures[0].status(), failures[0].messages.size()),
+            std::tuple("cuMemAlloc", 2, 0U));
+  EXPECT_EQ(failures[1].messages, std::vector<std::string>{"Block too large"});
 }
 
 RC_GTEST_PROP(DriverLog, OtherTextAroundAMessageChangesNothing,

@@ -1,6 +1,6 @@
 #include "formats/archive/zip.hpp"
 
-#include <minizip/unzip.h>
+#include <unzip.h>
 
 #include "formats/archive/deflated.hpp"
 

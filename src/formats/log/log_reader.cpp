@@ -14,12 +14,20 @@
 namespace cuwhy {
 namespace {
 
-struct Complaint {
-  std::string_view pattern;
+// The message is a framework's or a tool's wording of this CUDA status.
+struct Status {
+  int number;
+};
+struct StatusInFirstGroup {};
+struct LibraryStatus {
   std::string_view library;
-  std::string_view condition;
-  int status = 0;
-  std::string_view call{};  // for the loader, the library that is meant
+  std::string_view status;
+};
+
+struct MessagePattern {
+  std::string_view pattern;
+  std::variant<Problem, Status, StatusInFirstGroup, LibraryStatus> meaning;
+  std::string_view call_or_library{};
 };
 
 struct CluePattern {
@@ -32,8 +40,8 @@ struct HarmlessPattern {
   std::string_view meaning;  // empty: not worth a mention
 };
 
-constexpr auto complaint_rows = std::to_array<Complaint>({
-#include "formats/log/complaints.inc"
+constexpr auto message_rows = std::to_array<MessagePattern>({
+#include "formats/log/messages.inc"
 });
 constexpr auto clue_rows = std::to_array<CluePattern>({
 #include "formats/log/clue_patterns.inc"
@@ -42,28 +50,28 @@ constexpr auto harmless_rows = std::to_array<HarmlessPattern>({
 #include "formats/log/harmless.inc"
 });
 
-Failure failure_from(const Complaint& row, const PatternMatch& match) {
-  Failure failure{.call = std::string(row.call), .status = row.status, .subject = match.group(0)};
-  failure.library = row.library != "CUDA" ? row.library : "";
-  failure.condition = row.condition;
-  if (row.library == "loader" && !row.call.empty()) failure.subject = std::exchange(failure.call, {});
-  if (row.condition == "NUMBER")
-    failure.status = static_cast<int>(parse_integer(std::exchange(failure.subject, {})).value_or(0));
-  return failure;
+Failure failure_from(const MessagePattern& row, const PatternMatch& match) {
+  const std::string named(row.call_or_library);
+  if (const auto* problem = std::get_if<Problem>(&row.meaning))
+    return {failure_kind(*problem, named.empty() ? match.group(0) : named)};
+  if (const auto* status = std::get_if<LibraryStatus>(&row.meaning))
+    return {LibraryFailure{std::string(status->library), std::string(status->status), match.group(0)}};
+  if (const auto* status = std::get_if<Status>(&row.meaning)) return {quoted_status(status->number), named};
+  return {quoted_status(static_cast<int>(parse_integer(match.group(0)).value_or(0)), true), named};
 }
 
-// A wait that a person reports, or an error with no status.
+// Finds a wait that a person reports, or an error with no status.
 std::optional<StatusMention> find_vague_trouble(std::string_view line) {
   static const Pattern hang(
       R"(\b(?:hangs?|hanging|hung|freezes|(?:is|gets|seems) frozen|stuck|deadlocks?|never (?:returns|finishes|ends)|blocks? for ?ever)\b|^thread \d+ \(thread 0x)");
   static const Pattern slow(
       R"(\b(?:takes?|took|taking) (?:\S+ ){0,4}(?:minutes?|mins?|very long|a long time|forever|\d\d+ ?s(?:ec(?:ond)?s?)?)\b|(?:very|extremely|really) slow)");
   if (const std::optional<PatternMatch> match = hang.find(line))
-    return StatusMention{{.library = "person", .condition = "HANG"}, *match};
+    return StatusMention{{Wait{Problem::SaidToHang}}, *match};
   if (const std::optional<PatternMatch> match = slow.find(line))
-    return StatusMention{{.library = "person", .condition = "SLOW"}, *match};
+    return StatusMention{{Wait{Problem::SaidToBeSlow}}, *match};
   static const Pattern bare(R"((?:^|[^o] |\S\So )cuda (?:runtime |driver )?(?:error|failure)(?:!|:?$|: ?[^0n ]))");
-  if (const std::optional<PatternMatch> match = bare.find(line)) return StatusMention{{.condition = "FAILED"}, *match};
+  if (const std::optional<PatternMatch> match = bare.find(line)) return StatusMention{{quoted_status(0)}, *match};
   return std::nullopt;
 }
 
@@ -82,6 +90,12 @@ Frame read_host_frame(std::string_view text) {
              static_cast<int>(parse_integer(place->group(file + 1)).value_or(0))};
   }
   return frame;
+}
+
+// The next line may complete such a message.
+bool lacks_detail(const Failure& failure) {
+  if (const auto* library = failure.as<LibraryFailure>()) return library->status == "FAILED";
+  return failure.is<CallFailure>() && failure.status() == 0;
 }
 
 std::string owner_of(const Failure& failure) {
@@ -136,7 +150,7 @@ bool LogReader::read_line(std::string_view raw, std::uint64_t number) {
   }
   previous_ = is_code || harmless ? "" : line.substr(line.size() - std::min<std::size_t>(line.size(), 200));
   previous_number_ = number;
-  previous_failed_ = failed && !log_.process.failures.empty() && log_.process.failures.back().condition != "FAILED";
+  previous_failed_ = failed && !log_.process.failures.empty() && !lacks_detail(log_.process.failures.back());
   return failed;
 }
 
@@ -160,8 +174,8 @@ void LogReader::read_clues(const std::string& line) {
     // The last exception is the one that ended the program.
     if (!is_new && row >= best->second && clue != Clue::Exception) return;
     best->second = row;
-    std::erase_if(log_.sightings, [clue](const Sighting& other) { return other.clue == clue; });
-    log_.sightings.push_back({clue, shortened(value, 200), quote(line, place)});
+    std::erase_if(log_.mentions, [clue](const Mention& other) { return other.clue == clue; });
+    log_.mentions.push_back({clue, shortened(value, 200), quote(line, place)});
   };
   for (const auto& [row, match] : patterns.find(line)) {
     const Clue clue = clue_rows[row].clue;
@@ -195,9 +209,9 @@ bool LogReader::read_sanitizer_line(const std::string& line) {
   if (!contains_any(line, {"Program hit ", "Cuda API error detected"})) return false;
   close_sanitizer_report();
   const std::optional<StatusMention> mention = find_status_mention(line);
-  if (!mention) return false;
+  if (!mention || !mention->failure.is<CallFailure>()) return false;
   sanitizer_report_ = mention->failure;
-  sanitizer_report_->origin = Origin::Tool;
+  std::get<CallFailure>(sanitizer_report_->kind).source = StatusSource::Sanitizer;
   sanitizer_report_->call = find_call(contains(line, "call to ") ? after(line, "call to ") : line);
   sanitizer_report_->quote = quote(line);
   sanitizer_report_->first_seconds = static_cast<double>(log_.lines + number_);
@@ -205,14 +219,14 @@ bool LogReader::read_sanitizer_line(const std::string& line) {
 }
 
 bool LogReader::read_failure(const std::string& text, std::size_t joint) {
-  static const PatternSet patterns(complaint_rows);
+  static const PatternSet patterns(message_rows);
   // In two joined lines, only what spans the joint is new.
   const auto is_new = [joint](const PatternMatch& match) {
     return joint == 0 || (match.begin < joint && match.end > joint + 1);
   };
   std::optional<StatusMention> found;
   for (const auto& [row, match] : patterns.find(text)) {
-    if (!found && is_new(match)) found = {failure_from(complaint_rows[row], match), match};
+    if (!found && is_new(match)) found = {failure_from(message_rows[row], match), match};
   }
   if (!found) found = find_status_mention(text);
   // Only joining gives a generic message its context, as in "cudaMalloc failed:" and then "out of memory".
@@ -222,11 +236,11 @@ bool LogReader::read_failure(const std::string& text, std::size_t joint) {
   if (!found || (!is_new(found->place) && !completes_previous)) return false;
 
   Failure& failure = found->failure;
-  failure.origin = Origin::Log;
-  if (failure.call.empty() && failure.library != "loader") failure.call = find_call(text);
+
+  if (failure.call.empty() && !failure.is<LoadFailure>()) failure.call = find_call(text);
   failure.quote = quote(text, found->place.begin);
   if (joint > 0) failure.quote->line = previous_number_;
-  failure.log = {text.substr(0, 1000)};
+  failure.messages = {text.substr(0, 1000)};
   failure.first_seconds = static_cast<double>(log_.lines + failure.quote->line);
   close_sanitizer_report();
   add_failure(std::move(failure));
@@ -237,7 +251,9 @@ void LogReader::add_failure(Failure failure) {
   constexpr std::size_t most = 200;
   std::vector<Failure>& failures = log_.process.failures;
   const auto kind = [](const Failure& one) {
-    return std::tie(one.origin, one.status, one.call, one.library, one.condition, one.subject);
+    const LibraryFailure library = one.is<LibraryFailure>() ? *one.as<LibraryFailure>() : LibraryFailure{};
+    return std::tuple(one.kind.index(), one.came_from(StatusSource::Sanitizer), one.status(), one.problem(), one.call,
+                      one.subject(), library.library, library.status);
   };
   const auto same = std::ranges::find_if(failures, [&](const Failure& other) {
     return kind(other) == kind(failure) && owner_of(other) == owner_of(failure);

@@ -37,16 +37,17 @@ void read_memory_figures(Failure& failure, Process& process) {
   static const Pattern total(size + " total capac|total capac\\w+ of " + size);
   static const Pattern free(size + " (?:is )?free");
   static const Pattern own(size + " (?:already allocated|is allocated by pytorch)");
-  const std::string text = join(failure.log, " ");
-  failure.requested_bytes = size_matching(wanted, text);
+  const std::string text = failure.text();
+  if (auto* call = std::get_if<CallFailure>(&failure.kind)) call->requested_bytes = size_matching(wanted, text);
+  if (auto* exception = std::get_if<Exception>(&failure.kind)) exception->requested_bytes = size_matching(wanted, text);
   if (size_matching(total, text))
     failure.device = Device{.free_bytes = size_matching(free, text), .total_bytes = size_matching(total, text)};
   process.allocated_bytes = std::max(process.allocated_bytes, size_matching(own, text).value_or(0));
 }
 
-void settle_number(Failure& failure, int toolkit) {
-  failure.condition.clear();
-  const bool from_driver = failure.call.starts_with("cu") && !failure.call.starts_with("cuda");
+void settle_number(CallFailure& failure, std::string_view call, int toolkit) {
+  failure.is_bare_number = false;
+  const bool from_driver = call.starts_with("cu") && !call.starts_with("cuda");
   const std::optional<int> renumbered = status_of_old_number(failure.status);
   // Nobody meets the profiler's statuses, which took over 5 to 8.
   const bool only_old = find_status(failure.status) == nullptr || (failure.status >= 5 && failure.status <= 8);
@@ -78,15 +79,15 @@ void describe_machine(const Log& log, Machine& machine) {
 
 void complete_set_up(Log& log, Machine& machine) {
   const auto value = [&log](Clue clue) { return log.find(clue) != nullptr ? log.find(clue)->value : ""; };
-  for (Sighting& sighting : log.sightings) {
-    if (sighting.clue == Clue::Toolkit || sighting.clue == Clue::DriverCuda)
-      sighting.value = cuda_text(release_in(sighting.value));
+  for (Mention& mention : log.mentions) {
+    if (mention.clue == Clue::Toolkit || mention.clue == Clue::DriverCuda)
+      mention.value = cuda_text(release_in(mention.value));
   }
   if (const Result<GpuModel> gpu = parse_gpu(value(Clue::Gpu))) log.capability = gpu->capability;
   // Laptops have another maker's GPU beside NVIDIA's.
   if (log.find(Clue::Gpu) != nullptr && log.find(Clue::NoGpu) != nullptr &&
       !contains_any(lower_case(log.find(Clue::NoGpu)->quote.text), {"no ", "n't", "not ", "without", "login"})) {
-    std::erase_if(log.sightings, [](const Sighting& sighting) { return sighting.clue == Clue::NoGpu; });
+    std::erase_if(log.mentions, [](const Mention& mention) { return mention.clue == Clue::NoGpu; });
   }
   describe_machine(log, machine);
 
@@ -104,9 +105,13 @@ void complete_set_up(Log& log, Machine& machine) {
   }
   std::ranges::stable_sort(process.failures, {}, &Failure::first_seconds);
   for (Failure& failure : process.failures) {
-    if (failure.condition == "NUMBER") settle_number(failure, release_in(value(Clue::Toolkit)));
-    if (failure.status == status::out_of_memory) read_memory_figures(failure, process);
-    if (failure.library == "loader") failure.subject = file_name(replace_all(failure.subject, "\\", "/"));
+    if (auto* call = std::get_if<CallFailure>(&failure.kind); call != nullptr && call->is_bare_number)
+      settle_number(*call, failure.call, release_in(value(Clue::Toolkit)));
+    if (failure.status() == status::out_of_memory ||
+        one_of(failure.problem(), {Problem::OutOfMemory, Problem::TooLittleFree}))
+      read_memory_figures(failure, process);
+    if (auto* load = std::get_if<LoadFailure>(&failure.kind))
+      load->library = file_name(replace_all(load->library, "\\", "/"));
     if (log.find(Clue::VisibleDevices) != nullptr)
       failure.environment["CUDA_VISIBLE_DEVICES"] = value(Clue::VisibleDevices);
     if (const std::optional<std::int64_t> limit = parse_integer(value(Clue::AddressLimit))) {

@@ -56,7 +56,7 @@ std::optional<StatusMention> find_by_name(std::string_view line) {
     const bool bare = match->group(0).starts_with("ERROR_");
     const StatusInfo* info =
         bare && !contains(lower_case(line), "cuda") ? nullptr : find_status((bare ? "CUDA_" : "") + match->group(0));
-    if (info != nullptr) return StatusMention{{.status = info->number}, *match};
+    if (info != nullptr) return StatusMention{{quoted_status(info->number)}, *match};
   }
   return std::nullopt;
 }
@@ -70,7 +70,7 @@ std::optional<StatusMention> find_by_message(std::string_view line) {
   // Any program can say these.
   const bool generic = one_of(status, {1, 2, 3, 103, 301, 400, 600, 709, 800, 801, 909, 999});
   if (generic && !cuda_context.found_in(line)) return std::nullopt;
-  return StatusMention{{.status = status}, *match};
+  return StatusMention{{quoted_status(status)}, *match};
 }
 
 std::optional<StatusMention> find_by_number(std::string_view line) {
@@ -83,7 +83,7 @@ std::optional<StatusMention> find_by_number(std::string_view line) {
   const auto status = static_cast<int>(
       (digits.starts_with("0x") ? parse_integer(digits.substr(2), 16) : parse_integer(digits)).value_or(0));
   if (status == 0) return std::nullopt;
-  return StatusMention{{.status = status, .condition = "NUMBER"}, *match};
+  return StatusMention{{quoted_status(status, true)}, *match};
 }
 
 // Each library numbers its own statuses. cuDNN 9 moved to thousands.
@@ -114,14 +114,14 @@ std::optional<StatusMention> find_library_status(std::string_view line) {
   };
   for (std::optional<PatternMatch> match = named.find(line); match; match = named.find(line, match->end)) {
     if (match->group(1) != "SUCCESS")
-      return StatusMention{{.library = library_called(match->group(0)), .condition = match->group(1)}, *match};
+      return StatusMention{{LibraryFailure{library_called(match->group(0)), match->group(1)}}, *match};
   }
   const std::optional<PatternMatch> match = numbered.find(line);
   if (!match) return std::nullopt;
   const std::string library = library_called(lower_case(match->group(0)));
   const std::string condition = library_status_name(library, parse_integer(match->group(1)).value_or(0));
   if (condition.empty()) return std::nullopt;
-  return StatusMention{{.library = library, .condition = condition}, *match};
+  return StatusMention{{LibraryFailure{library, condition}}, *match};
 }
 
 }  // namespace

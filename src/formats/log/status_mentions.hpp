@@ -11,7 +11,11 @@ struct StatusMention {
   PatternMatch place;
 };
 
-// A status that was given by number alone has the condition "NUMBER": its meaning depends on the toolkit's age.
+// What a bare number means depends on the toolkit's age, which the log may tell only later.
+inline CallFailure quoted_status(int status, bool is_bare_number = false) {
+  return {.status = status, .source = StatusSource::Text, .is_bare_number = is_bare_number};
+}
+
 std::optional<StatusMention> find_status_mention(std::string_view line);
 
 // The runtime or driver function that the line names; empty without one.

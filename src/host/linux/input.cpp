@@ -1,5 +1,6 @@
 #include "host/input.hpp"
 
+#include "base/bytes.hpp"
 #include "host/linux/descriptor.hpp"
 
 namespace cuwhy {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -13,7 +14,7 @@
 #include "base/text.hpp"
 #include "host/inspection.hpp"
 #include "host/linux/children.hpp"
-#include "host/linux/witness.hpp"
+#include "host/linux/group_sentinel.hpp"
 
 namespace cuwhy {
 namespace {
@@ -32,13 +33,13 @@ struct InheritedSignals {
   InheritedSignals() { sigprocmask(SIG_BLOCK, nullptr, &mask); }
 };
 
-// As they were before the first run.
+// Gives the signal settings as they were before the first run.
 const InheritedSignals& inherited_signals() {
   static const InheritedSignals signals;
   return signals;
 }
 
-// Ctrl-C then ends a series, and not cuwhy.
+// Between runs, Ctrl-C ends the series and not cuwhy.
 bool between_runs = false;
 
 // cuwhy installs no handler. It blocks signals and takes them one at a time, so the program inherits
@@ -100,6 +101,14 @@ StartError exec_failure(const std::string& name, int error) {
   return {127, fmt::format("{}: command not found{}", name, is_here ? "; to run the file here, write ./" + name : "")};
 }
 
+// A limit that cannot be lifted stays, and the trial then fails as the user's own try would.
+void apply_trial(const LaunchOptions& options) {
+  for (const auto& [name, value] : options.variables)
+    value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+  const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
+  if (options.lift_address_limit) setrlimit(RLIMIT_AS, &unlimited);
+}
+
 void redirect_into(const CapturedOutput& capture) {
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(capture.files()[0], STDOUT_FILENO);
@@ -117,6 +126,7 @@ class LinuxProgram final : public Program {
     int error = 0;
     if (pid_ == 0) {
       for (const auto& [name, value] : changes) setenv(name.c_str(), value.c_str(), 1);
+      apply_trial(options);
       BlockedSignals::restore_for_program();
       if (options.capture != nullptr) redirect_into(*options.capture);
       execvp(command.front().c_str(), as_argument_array(command).data());
@@ -146,7 +156,7 @@ class LinuxProgram final : public Program {
     // A process can fork while it is being killed, and one that is stuck in the driver can outlast any wait.
     for (int turn = 0; turn < 500; ++turn) {
       std::vector<int> tree = process_tree(getpid());
-      std::erase_if(tree, [this](int pid) { return pid == getpid() || pid == witness_.pid(); });
+      std::erase_if(tree, [this](int pid) { return pid == getpid() || pid == sentinel_.pid(); });
       if (tree.empty()) return;
       for (const int pid : tree) kill(pid, SIGKILL);
       usleep(10'000);
@@ -155,17 +165,17 @@ class LinuxProgram final : public Program {
   }
 
  private:
-  // Adopted orphans, and probes that were left to end by themselves.
+  // Reaps adopted orphans, and probes that were left to end by themselves.
   void reap_others() const {
     siginfo_t other{};
     while (waitid(P_ALL, 0, &other, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-           !one_of(other.si_pid, {0, pid_, witness_.pid()})) {
+           !one_of(other.si_pid, {0, pid_, sentinel_.pid()})) {
       waitpid(std::exchange(other.si_pid, 0), nullptr, __WALL);
     }
   }
 
   [[nodiscard]] bool reached_program(const siginfo_t& info) const {
-    const bool sent_to_group = witness_.also_received(info.si_signo);
+    const bool sent_to_group = sentinel_.also_received(info.si_signo);
     // cuwhy's own doing, such as SIGPIPE, or the program's signal to its parent.
     if (info.si_code <= SI_USER && one_of(info.si_pid, {getpid(), pid_})) return true;
     return sent_to_group && getpgid(pid_) == getpgrp();
@@ -197,7 +207,7 @@ class LinuxProgram final : public Program {
   }
 
   BlockedSignals signals_;
-  Witness witness_;
+  GroupSentinel sentinel_;
   pid_t pid_ = -1;
   bool asked_to_stop_ = false;
   ProgramEnd end_;
@@ -209,10 +219,7 @@ std::variant<std::unique_ptr<Program>, StartError> Program::start(const std::vec
                                                                   const Environment& changes,
                                                                   const LaunchOptions& options) {
   auto program = std::make_unique<LinuxProgram>();
-  std::vector<std::string> words = command;
-  // The shell runs the very text that the report gives the user.
-  if (!options.change.empty()) words.insert(words.begin(), {"/bin/sh", "-c", options.change + " && exec \"$@\"", "sh"});
-  if (std::optional<StartError> error = program->launch(words, changes, options)) return *error;
+  if (std::optional<StartError> error = program->launch(command, changes, options)) return *error;
   return program;
 }
 
@@ -241,10 +248,6 @@ std::string signal_name(int signal) {
                              "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"};
   const auto index = static_cast<std::size_t>(signal);
   return index > 0 && index < names.size() ? fmt::format("SIG{}", names[index]) : fmt::format("signal {}", signal);
-}
-
-std::string command_after_change(const std::string& change, const std::vector<std::string>& command) {
-  return fmt::format("({}; {})", change, shell_command(command));
 }
 
 std::string find_program(const std::string& name) {

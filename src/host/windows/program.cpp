@@ -64,14 +64,6 @@ class VariableOverlay {
     assign(name, value);
   }
 
-  // Takes `set "NAME=VALUE"`, in which VALUE can hold %NAME%.
-  void apply(std::string_view change) {
-    const std::string_view setting = before(after(change, "\""), "\"");
-    const std::string name(before(setting, "="));
-    if (!name.empty())
-      set(name, replace_all(after(setting, "="), "%" + name + "%", variable(original_, name).value_or("")));
-  }
-
  private:
   static void assign(const std::string& name, const std::string& value) {
     SetEnvironmentVariableW(to_wide(name).c_str(), value.empty() ? nullptr : to_wide(value).c_str());
@@ -96,7 +88,7 @@ class WindowsProgram final : public Program {
       return StartError{127, fmt::format("cannot run {}: there is no such program here or on `PATH`", command.front())};
     VariableOverlay variables;
     for (const auto& [name, value] : changes) variables.set(name, value);
-    variables.apply(options.change);
+    for (const auto& [name, value] : options.variables) variables.set(name, value.value_or(""));
     std::array streams{GetStdHandle(STD_INPUT_HANDLE), GetStdHandle(STD_OUTPUT_HANDLE), GetStdHandle(STD_ERROR_HANDLE)};
     const Handle nothing = open_shared("NUL", GENERIC_READ);
     if (options.capture != nullptr)
@@ -188,10 +180,6 @@ void release_inherited_files() {
 void end_like(ProgramEnd end) { ExitProcess(static_cast<UINT>(end.exit_code)); }
 
 std::string signal_name(int signal) { return fmt::format("signal {}", signal); }
-
-std::string command_after_change(const std::string& change, const std::vector<std::string>& command) {
-  return fmt::format("{} && {}", change, to_utf8(command_line_for(command)));
-}
 
 // As cmd.exe does.
 std::string find_program(const std::string& name) {

@@ -1,5 +1,6 @@
 #include "knowledge/libraries.hpp"
 #include "knowledge/products.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
@@ -14,17 +15,8 @@ std::string how_to_get_cuda_build(std::string_view framework) {
   return "install or build it with CUDA, and remove any CPU-only copy that is found first";
 }
 
-Verdict judge_cpu_only_build(const Symptom& symptom) {
-  const std::optional<PythonError>& error = symptom.process->python_error;
-  if (symptom.failure.origin != Origin::Exception || !error || !says_built_without_cuda(error->message)) return {};
-  const std::string_view framework = contains(lower_case(error->message), "torch") ? "PyTorch" : "the framework";
-  Finding finding(Confidence::Proven, fmt::format("{} was built without CUDA", framework));
-  finding.fix(how_to_get_cuda_build(framework));
-  return finding;
-}
-
-Verdict review_cpu_only_build(const Review& review) {
-  const std::vector<Binary>& binaries = review.inspection.binaries;
+Verdict find_cpu_build(const Inspection& inspection) {
+  const std::vector<Binary>& binaries = inspection.binaries;
   const auto uses_cuda = [](const Binary& binary) {
     return !binary.code.empty() || binary.has_runtime || !binary.product.empty() || !binary.error.empty() ||
            std::ranges::any_of(binary.dependencies, [](const Dependency& library) {
@@ -39,40 +31,41 @@ Verdict review_cpu_only_build(const Review& review) {
     };
     // Only a whole package shows that the CUDA part is missing.
     if (framework.empty() || core.role != Role::Contained || std::ranges::any_of(binaries, completes_it)) continue;
-    Finding finding(proven_if(!any_cuda), fmt::format("this copy of {} was built without CUDA", framework));
+    Explanation finding = proven_if(!any_cuda, fmt::format("this copy of {} was built without CUDA", framework));
     if (any_cuda) finding.severity = framework == "PyTorch" ? Severity::Warning : Severity::Note;
     finding.add("found", code(file_name(core.path)) + " without its CUDA counterpart", core.path);
     finding.fix(how_to_get_cuda_build(framework));
     return finding;
   }
   if (any_cuda) return {};
-  Finding finding(Confidence::Likely, "nothing here holds device code or uses a CUDA library");
+  Explanation finding = likely("nothing here holds device code or uses a CUDA library");
   finding.severity = Severity::Note;
   finding.add("note", "a program may still load CUDA code while it runs; `cuwhy PROGRAM` would show that");
   return finding;
 }
 
-Weighing weigh_cpu_only_build(const Symptom& symptom) {
-  if (symptom.is("framework", {"BUILT_WITHOUT_CUDA"})) return likely({Clue::CpuBuild});
-  if (symptom.is("framework", {"FELL_BACK"})) return likely_when(contains(symptom.line(), "jaxlib"));
-  if (!symptom.is("framework", {"NO_GPU_SEEN"})) return {};
-  return symptom.shows(Clue::CpuBuild) || toolkit_in(symptom) == 0
-             ? Weighing(likely_when(symptom.shows(Clue::CpuBuild), {Clue::CpuBuild}))
-             : std::nullopt;
+Verdict check_cpu_only_build(const Symptom& symptom) {
+  if (const FileReview* files = symptom.all_files()) return find_cpu_build(files->inspection);
+  if (symptom.is(Problem::FellBackToCpu)) return likely_if(symptom.says({"jaxlib"}));
+  if (symptom.is(Problem::NoGpuSeen) && (symptom.mentions(Clue::CpuBuild) || toolkit_in(symptom) == 0))
+    return likely_if(symptom.mentions(Clue::CpuBuild)).cite({Clue::CpuBuild});
+  if (!symptom.is(Problem::BuiltWithoutCuda)) return {};
+  const std::string_view framework = symptom.says({"torch"}) ? "PyTorch" : "the framework";
+  return proven(fmt::format("{} was built without CUDA", framework))
+      .cite({Clue::CpuBuild})
+      .fix(how_to_get_cuda_build(framework));
 }
 
 }  // namespace
 
-constinit const Rule cpu_only_build{
-    .page = {.id = "cpu-only-build",
+extern constinit const Rule cpu_only_build{
+    .page = {.cause = Cause::CpuOnlyBuild,
              .summary = "the framework was built without CUDA",
              .explanation =
                  "PyTorch, JAX, ONNX Runtime, OpenCV and llama.cpp all have builds without CUDA, and often that is"
                  " the one which a plain install gives. No driver or toolkit can make it use the GPU.",
              .remedy = "Uninstall it and install the CUDA build. Remove any CPU copy that is found first.",
              .check = "cuwhy check ENVIRONMENT_FOLDER"},
-    .judge = judge_cpu_only_build,
-    .review = review_cpu_only_build,
-    .weigh = weigh_cpu_only_build};
+    .check = check_cpu_only_build};
 
 }  // namespace cuwhy::rules

@@ -3,16 +3,16 @@
 namespace cuwhy::rules {
 namespace {
 
-Verdict review_damaged_file(const Review& review) {
+Verdict check_damaged_file(const Symptom& symptom) {
+  if (symptom.all_files() == nullptr) return {};
   constexpr std::size_t most = 10;
   std::vector<const Binary*> damaged;
-  for (const Binary& binary : review.inspection.binaries) {
+  for (const Binary& binary : symptom.review->inspection.binaries) {
     if (!binary.error.empty()) damaged.push_back(&binary);
   }
   if (damaged.empty()) return {};
-  Finding finding(
-      Confidence::Proven,
-      (damaged.size() == 1 ? code(damaged.front()->path) : counted(damaged.size(), "file")) + " cannot be read");
+  Explanation finding =
+      proven((damaged.size() == 1 ? code(damaged.front()->path) : counted(damaged.size(), "file")) + " cannot be read");
   for (std::size_t index = 0; index < std::min(damaged.size(), most); ++index)
     finding.add("found", damaged[index]->error, damaged[index]->path);
   finding.fix("check the path; if the file is damaged, fetch or build it again");
@@ -21,14 +21,13 @@ Verdict review_damaged_file(const Review& review) {
 
 }  // namespace
 
-constinit const Rule damaged_file{
-    .page = {.id = "damaged-file",
+extern constinit const Rule damaged_file{
+    .page = {.cause = Cause::DamagedFile,
              .summary = "a file cannot be read, or is cut short or damaged",
              .explanation =
                  "cuwhy gives no verdict on a file that it cannot read to the end. An interrupted download or "
                  "copy, a full disk and a Git LFS pointer in place of the file are the usual reasons.",
-             .remedy = "Fetch or build the file again.",
-             .check = ""},
-    .review = review_damaged_file};
+             .remedy = "Fetch or build the file again."},
+    .check = check_damaged_file};
 
 }  // namespace cuwhy::rules

@@ -1,20 +1,23 @@
 #include "knowledge/products.hpp"
 #include "knowledge/releases.hpp"
+#include "rules/evidence/files.hpp"
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Finding report_old_driver(const Binary& binary, const Assessment& assessment, const TargetGpu& gpu,
-                          const TargetDriver& driver) {
+Explanation report_old_driver(const Binary& binary, const Assessment& assessment, const TargetGpu& gpu,
+                              const TargetDriver& driver) {
   const std::string name = code(file_name(binary.path));
   const int needed = std::max(assessment.cuda_needed, first_cuda_for_gpu(gpu.capability));
-  Finding finding(Confidence::Proven,
-                  fmt::format("the driver is too old for {}, which uses CUDA {}", name, cuda_text(runtime_of(binary))));
+  Explanation finding =
+      proven(fmt::format("the driver is too old for {}, which uses CUDA {}", name, cuda_text(runtime_of(binary))));
   if (assessment.obstacle == Obstacle::Zstd)
     finding.headline = fmt::format("the driver is too old to unpack the code in {}", name);
   if (assessment.obstacle == Obstacle::GpuTooNewForDriver)
-    finding = Finding(Confidence::Likely, "the driver is older than " + gpu_label(gpu));
+    finding = likely("the driver is older than " + gpu_label(gpu));
   finding.add("needed", driver_for(needed, binary), binary.path);
   finding.add("found", driver_label(driver));
   if (needed <= last_driver_for_gpu(gpu.capability).value_or(needed) || gpu.capability == 0)
@@ -25,11 +28,27 @@ Finding report_old_driver(const Binary& binary, const Assessment& assessment, co
   return finding;
 }
 
-Verdict judge_driver_too_old(const Symptom& symptom) {
-  constexpr int call_requires_newer_driver = 36;
-  const bool said_so = symptom.has_status({status::insufficient_driver, call_requires_newer_driver});
+Verdict check_driver_too_old(const Symptom& symptom) {
+  const std::optional<Inspection>& files = symptom.facts->inspection;
+  if (symptom.review != nullptr) {
+    if (symptom.files.empty() || !needs_newer_driver(symptom.files.front().assessment.obstacle)) return {};
+    const auto& [binary, gpu, assessment, is_spare] = symptom.files.front();
+    Explanation finding = report_old_driver(*binary, assessment, files->is_survey ? TargetGpu{} : *gpu,
+                                            files->driver.value_or(TargetDriver{}));
+    add_other_files(symptom, finding);
+    return finding;
+  }
+  const auto versions = {Clue::DriverCuda, Clue::DriverVersion, Clue::Toolkit};
+  const bool lacks_function =
+      symptom.is(Problem::SymbolMissing) && is_driver_library(symptom.failure.subject()) && symptom.is_quoted();
+  const bool is_vague = finds_no_device(symptom) || library_failed_to_start(symptom) ||
+                        symptom.has_status({status::invalid_image, status::unknown});
+  if (symptom.is(Problem::ImageNeedsNewerDriver) || lacks_function || (is_vague && driver_is_behind(symptom) == true))
+    return likely().cite(versions);
+
+  const bool said_so = symptom.has_status({status::insufficient_driver, status::call_requires_newer_driver});
   if ((!said_so && !symptom.has_status({status::invalid_image})) || loaded_stub(symptom)) return {};
-  if (const std::optional<Inspection>& files = symptom.facts->inspection; files && files->driver) {
+  if (files && files->driver) {
     const TargetGpu gpu = files->gpus.empty() ? TargetGpu{} : files->gpus.front();
     for (const Binary& binary : files->binaries) {
       const Assessment assessment = assess(binary, gpu.capability, files->driver);
@@ -37,52 +56,28 @@ Verdict judge_driver_too_old(const Symptom& symptom) {
         return report_old_driver(binary, assessment, gpu, *files->driver);
     }
   }
-  if (!said_so) return {};
+  // The runtime gives the same status where there is no driver at all.
+  if (!said_so ||
+      (symptom.comes_with(Problem::LibraryMissing) && symptom.process->driver_cuda == 0 && symptom.is_quoted()))
+    return {};
+  const bool has_rival =
+      symptom.mentions(Clue::NoGpu) || (symptom.mentions(Clue::Container) && !symptom.mentions(Clue::GpusGiven));
+  const bool is_behind =
+      driver_is_behind(symptom).value_or(!finds_no_driver(symptom) || !has_rival) || symptom.says({"too old"});
   const std::optional<DriverCopy>& driver = symptom.process->driver;
-  Finding finding(driver ? Confidence::Proven : Confidence::Possible,
-                  "the NVIDIA driver is older than this program's CUDA");
+  Explanation finding =
+      likely_if(is_behind && symptom.is_quoted(), "the NVIDIA driver is older than this program's CUDA");
+  if (driver && !symptom.is_quoted()) finding.confidence = Confidence::Proven;
   if (driver)
     finding.add("found", driver->version.empty() ? "a working driver" : "driver " + driver->version, driver->real_path);
   finding.fix("update the NVIDIA driver, or use a build for the CUDA version that `nvidia-smi` shows");
-  return finding;
-}
-
-Verdict review_driver_too_old(const Review& review) {
-  const auto cases = review.find([](const Assessment& assessment) {
-    return one_of(assessment.obstacle, {Obstacle::RuntimeTooNew, Obstacle::Zstd, Obstacle::GpuTooNewForDriver});
-  });
-  if (cases.empty()) return {};
-  const FileOnGpu& first = *cases.front();
-  Finding finding =
-      report_old_driver(*first.binary, first.assessment, review.inspection.is_survey ? TargetGpu{} : *first.gpu,
-                        review.inspection.driver.value_or(TargetDriver{}));
-  finding.severity = review.severity_of(first);
-  add_other_cases(cases, finding);
-  return finding;
-}
-
-Weighing weigh_driver_too_old(const Symptom& symptom) {
-  const std::vector<Clue> versions{Clue::DriverCuda, Clue::DriverVersion, Clue::Toolkit};
-  if (symptom.is("container", {"NEEDS_NEWER_DRIVER"}) ||
-      (symptom.is("loader", {"SYMBOL"}) && is_driver_library(symptom.failure.subject)))
-    return likely(versions);
-  if (symptom.has_status({status::insufficient_driver, 36})) {
-    if (symptom.text_has("loader", "MISSING") && symptom.process->driver_cuda == 0) return ruled_out_by_text();
-    const bool has_rival =
-        symptom.shows(Clue::NoGpu) || (symptom.shows(Clue::Container) && !symptom.shows(Clue::GpusGiven));
-    return likely_when(driver_is_behind(symptom).value_or(!finds_no_driver(symptom) || !has_rival) ||
-                           contains(symptom.line(), "too old"),
-                       versions);
-  }
-  const bool vague = finds_no_device(symptom) || library_failed_to_start(symptom) ||
-                     symptom.has_status({status::invalid_image, status::unknown});
-  return vague && driver_is_behind(symptom) == true ? Weighing(likely(versions)) : std::nullopt;
+  return finding.cite(versions);
 }
 
 }  // namespace
 
-constinit const Rule driver_too_old{
-    .page = {.id = "driver-too-old",
+extern constinit const Rule driver_too_old{
+    .page = {.cause = Cause::DriverTooOld,
              .summary = "the driver is older than the program's CUDA",
              .explanation =
                  "A program needs a driver for at least its own major CUDA version, and before CUDA 11 for its "
@@ -92,8 +87,8 @@ constinit const Rule driver_too_old{
                  "for CUDA 12.4, and a GPU needs a driver that is at least as new as itself.",
              .remedy = "Update the driver, or use a build of the program for the CUDA version that `nvidia-smi` shows.",
              .check = "nvidia-smi"},
-    .judge = judge_driver_too_old,
-    .review = review_driver_too_old,
-    .weigh = weigh_driver_too_old};
+    .check = check_driver_too_old,
+    .needs = {.facts = {Fact::CallingFile, Fact::DriverCopies},
+              .after = {status::insufficient_driver, status::call_requires_newer_driver, status::invalid_image}}};
 
 }  // namespace cuwhy::rules

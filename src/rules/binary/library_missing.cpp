@@ -1,24 +1,23 @@
 #include "knowledge/libraries.hpp"
 #include "knowledge/products.hpp"
+#include "rules/evidence/machine.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
 Fix add_to_path(const std::string& folder, bool windows) {
-  if (windows)
-    return {fmt::format("copy it beside the program, or add {} to `PATH` (Python needs `os.add_dll_directory` instead)",
-                        code(folder)),
-            is_windows_path(folder) ? fmt::format("set \"PATH={};%PATH%\"", folder) : ""};
-  return {"add its folder to the path",
-          fmt::format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", shell_word(folder))};
+  if (!windows) return {"add its folder to the path", PrependToPath{"LD_LIBRARY_PATH", folder}};
+  return {fmt::format("copy it beside the program, or add {} to `PATH` (Python needs `os.add_dll_directory` instead)",
+                      code(folder)),
+          is_windows_path(folder) ? Action(PrependToPath{"PATH", folder}) : Action()};
 }
 
-Finding report_missing_library(const Binary& needy, const Dependency& library) {
+Explanation report_missing_library(const Binary& needy, const Dependency& library) {
   const bool windows = lower_case(library.name).ends_with(".dll");
-  Finding finding(Confidence::Proven,
-                  fmt::format("{} needs {}, which the loader cannot find",
-                              needy.path.empty() ? "the program" : code(file_name(needy.path)), code(library.name)));
+  Explanation finding =
+      proven(fmt::format("{} needs {}, which the loader cannot find",
+                         needy.path.empty() ? "the program" : code(file_name(needy.path)), code(library.name)));
   if (windows) finding.add("note", "Windows reports this as error 126 or 0xC0000135, without this name");
   if (!library.searched.empty()) finding.add("searched", listed(library.searched, windows ? 2 : 6), needy.path);
   const std::string_view product = product_of_library(library.name);
@@ -47,39 +46,22 @@ Finding report_missing_library(const Binary& needy, const Dependency& library) {
   return finding;
 }
 
-Verdict judge_driver_off_path(const Symptom& symptom) {
+Verdict find_driver_off_path(const Symptom& symptom) {
   const DriverCopy* driver = proper_driver(symptom.machine());
-  const std::string& name = symptom.failure.subject;
+  const std::string name = symptom.failure.subject();
   if (driver == nullptr || (!driver->found_by.empty() && (name == "libcuda.so.1" || symptom.machine().windows)))
     return {};
-  Finding finding(Confidence::Proven,
-                  fmt::format("the driver is installed, but the loader cannot find {}", code(name)));
+  Explanation finding = proven(fmt::format("the driver is installed, but the loader cannot find {}", code(name)));
   finding.add("found", driver->path + (driver->found_by.empty() ? ", in a folder that is not searched" : ""),
               driver->found_by);
   finding.fixes = {driver->found_by.empty()
                        ? add_to_path(folder_of(driver->path), false)
-                       : Fix{"have the program load `libcuda.so.1`, the only name that every installation has", ""}};
+                       : Fix{"have the program load `libcuda.so.1`, the only name that every installation has"}};
   return finding;
 }
 
-Verdict judge_library_missing(const Symptom& symptom) {
-  if (symptom.stage == Stage::Load) return judge_driver_off_path(symptom);
-  const std::string complaint = join(symptom.failure.log, " ");
-  if (symptom.is("loader", {"MISSING"})) return report_missing_library({}, {.name = symptom.failure.subject});
-  if (symptom.stage != Stage::Library || symptom.facts->log ||
-      !contains_any(complaint, {"cannot open shared object", "was not found"}))
-    return {};
-  const std::string name(before(complaint, ": "));
-  const Inspection files = symptom.facts->inspection.value_or(Inspection{});
-  for (const Binary& binary : files.binaries) {
-    const auto library = std::ranges::find(binary.dependencies, name, &Dependency::name);
-    if (library != binary.dependencies.end() && library->path.empty()) return report_missing_library(binary, *library);
-  }
-  return report_missing_library({}, {.name = name});
-}
-
-// Nothing: its absence is no fault.
-std::optional<Severity> weigh_absence(const Review& review, const Binary& needy, const Dependency& library) {
+// Gives nothing if the library's absence is no fault.
+std::optional<Severity> severity_of_absence(const FileReview& review, const Binary& needy, const Dependency& library) {
   const bool is_nvidias = !product_of_library(library.name).empty();
   if (is_driver_library(library.name)) return std::nullopt;
   // cuDNN cannot work without its parts. Whatever else is opened by name may be optional.
@@ -97,12 +79,12 @@ std::optional<Severity> weigh_absence(const Review& review, const Binary& needy,
   return is_basic ? Severity::Warning : Severity::Note;
 }
 
-Verdict review_library_missing(const Review& review) {
+Verdict find_missing_in_files(const FileReview& review) {
   std::vector<std::tuple<Severity, const Binary*, const Dependency*>> missing;
   for (const Binary& binary : review.inspection.binaries) {
     for (const Dependency& library : binary.dependencies) {
       const std::optional<Severity> severity =
-          library.path.empty() ? weigh_absence(review, binary, library) : std::nullopt;
+          library.path.empty() ? severity_of_absence(review, binary, library) : std::nullopt;
       if (severity) missing.emplace_back(*severity, &binary, &library);
     }
   }
@@ -114,37 +96,48 @@ Verdict review_library_missing(const Review& review) {
     if (weight == severity && (severity == Severity::Note || library->name != first->name))
       add_once(names, code(library->name));
   }
-  Finding finding = severity == Severity::Note
-                        ? Finding(Confidence::Proven, "some of these files need libraries that they do not bring along")
-                        : report_missing_library(*needy, *first);
+  Explanation finding = severity == Severity::Note
+                            ? proven("some of these files need libraries that they do not bring along")
+                            : report_missing_library(*needy, *first);
   // The target's own PATH, or a program that has already loaded the library, can supply it.
   const auto root = std::ranges::find(review.inspection.binaries, needy->origin, &Binary::path);
-  finding.confidence =
-      proven_if(needy->format == "ELF" && root != review.inspection.binaries.end() && root->is_program);
+  if (needy->format != "ELF" || root == review.inspection.binaries.end() || !root->is_program)
+    finding.confidence = Confidence::Likely;
   finding.severity = severity;
   if (!names.empty()) finding.add(severity == Severity::Note ? "needed" : "also", listed(names));
   return finding;
 }
 
-Weighing weigh_library_missing(const Symptom& symptom) {
-  if (symptom.stage == Stage::Load) {
-    const bool driver_is_there = symptom.shows(Clue::DriverWorks) && !symptom.shows(Clue::Container);
-    return driver_is_there
-               ? Weighing(likely({Clue::DriverWorks},
-                                 "the driver works, so its library is off the path or asked for by the wrong name"))
-               : std::nullopt;
+Verdict check_library_missing(const Symptom& symptom) {
+  if (const FileReview* files = symptom.all_files()) return find_missing_in_files(*files);
+  if (symptom.stage == Stage::DriverLoad) {
+    if (!symptom.mentions(Clue::DriverWorks) || symptom.mentions(Clue::Container)) return find_driver_off_path(symptom);
+    return likely()
+        .cite({Clue::DriverWorks})
+        .add("note", "the driver works, so its library is off the path or asked for by the wrong name");
   }
-  if (symptom.is("loader", {"MISSING_DEPENDENCY"}))
-    return likely({Clue::Toolkit},
-                  "Windows names the DLL that was loaded; what is missing is that or one of its dependencies");
   if (symptom.is("cuDNN", {"SUBLIBRARY_LOADING_FAILED"})) return likely();
-  return symptom.is("loader", {"MISSING"}) ? Weighing(likely({Clue::Toolkit})) : std::nullopt;
+  if (symptom.is(Problem::DependencyMissing))
+    return likely()
+        .cite({Clue::Toolkit})
+        .add("note", "Windows names the DLL that was loaded; what is missing is that or one of its dependencies");
+  if (!symptom.is(Problem::LibraryMissing)) return {};
+
+  // The loader's own message begins with the missing name, which may be a dependency of the one that was asked for.
+  const std::string name =
+      symptom.is_quoted() ? symptom.failure.subject() : std::string(before(symptom.failure.text(), ": "));
+  const Inspection files = symptom.facts->inspection.value_or(Inspection{});
+  for (const Binary& binary : files.binaries) {
+    const auto library = std::ranges::find(binary.dependencies, name, &Dependency::name);
+    if (library != binary.dependencies.end() && library->path.empty()) return report_missing_library(binary, *library);
+  }
+  return report_missing_library({}, {.name = name}).cite({Clue::Toolkit});
 }
 
 }  // namespace
 
-constinit const Rule library_missing{
-    .page = {.id = "library-missing",
+extern constinit const Rule library_missing{
+    .page = {.cause = Cause::LibraryMissing,
              .summary = "a library that the program needs is not on the loader's path",
              .explanation =
                  "The loader looks for exactly the name that was asked for: on Linux in RPATH, `LD_LIBRARY_PATH`, "
@@ -153,8 +146,7 @@ constinit const Rule library_missing{
                  "error 126 names the DLL that was loaded, not the dependency that is missing.",
              .remedy = "Install that exact major version, and put its folder on the loader's path.",
              .check = "cuwhy check PROGRAM_OR_FOLDER"},
-    .judge = judge_library_missing,
-    .review = review_library_missing,
-    .weigh = weigh_library_missing};
+    .check = check_library_missing,
+    .needs = {.facts = {Fact::CallingFile}, .at = {Stage::LibraryLoad}}};
 
 }  // namespace cuwhy::rules

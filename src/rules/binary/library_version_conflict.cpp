@@ -1,15 +1,15 @@
 #include "knowledge/products.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-void add_path_fix(const Dependency& wrong, const std::string& better, Finding& finding) {
+void add_path_fix(const Dependency& wrong, const std::string& better, Explanation& finding) {
   if (!better.empty()) {
     finding.fix(fmt::format("put {} first on the loader's path", code(folder_of(better))),
-                wrong.found_by == "LD_LIBRARY_PATH"
-                    ? fmt::format("export LD_LIBRARY_PATH={}:$LD_LIBRARY_PATH", shell_word(folder_of(better)))
-                    : "");
+                wrong.found_by == "LD_LIBRARY_PATH" ? Action(PrependToPath{"LD_LIBRARY_PATH", folder_of(better), true})
+                                                    : Action());
   } else if (wrong.found_by == "LD_LIBRARY_PATH") {
     finding.fix(fmt::format("remove {} from `LD_LIBRARY_PATH`, or update the {} there", code(folder_of(wrong.path)),
                             product_of_library(wrong.name)));
@@ -23,8 +23,8 @@ Verdict find_missing_function(const Inspection& inspection) {
   for (const Binary& binary : inspection.binaries) {
     for (const Dependency& library : binary.dependencies) {
       if (library.missing_symbols.empty()) continue;
-      Finding finding(Confidence::Proven, fmt::format("the {} that loads lacks a function that {} needs",
-                                                      code(library.name), code(file_name(binary.path))));
+      Explanation finding = proven(fmt::format("the {} that loads lacks a function that {} needs", code(library.name),
+                                               code(file_name(binary.path))));
       finding.add("needed", listed(library.missing_symbols, 3), binary.path);
       finding.add("found", library.path, library.found_by);
       if (!library.complete_copy.empty()) finding.add("note", library.complete_copy + " has it, but is searched later");
@@ -49,8 +49,7 @@ Verdict find_mixed_set(const Inspection& inspection) {
       const bool both_known = !version.empty() && !binary.version.empty();
       const bool differ = both_known && !version.starts_with(binary.version) && !binary.version.starts_with(version);
       if (both_known ? !differ : own == part.hidden.end()) continue;
-      Finding finding(Confidence::Likely,
-                      fmt::format("parts of two {} installations are loaded together", binary.product));
+      Explanation finding = likely(fmt::format("parts of two {} installations are loaded together", binary.product));
       finding.severity = differ ? Severity::Error : Severity::Warning;
       finding.add("found", std::string(trim(binary.path + " " + binary.version)));
       finding.add("found", std::string(trim(part.path + " " + version)), part.found_by);
@@ -72,8 +71,8 @@ Verdict find_two_majors(const Inspection& inspection) {
       const auto [user, first] =
           first_users.try_emplace({binary.origin, library_stem(library.name)}, &binary, &library).first->second;
       if (library_major(first->name) == library_major(library.name)) continue;
-      Finding finding(Confidence::Possible,
-                      fmt::format("two major versions of {} are loaded together", product_of_library(library.name)));
+      Explanation finding =
+          possible(fmt::format("two major versions of {} are loaded together", product_of_library(library.name)));
       finding.severity = Severity::Warning;
       finding.add("found", code(first->name), user->path);
       finding.add("found", code(library.name), binary.path);
@@ -84,50 +83,39 @@ Verdict find_two_majors(const Inspection& inspection) {
   return {};
 }
 
-Verdict judge_library_version_conflict(const Symptom& symptom) {
-  const std::string complaint = join(symptom.failure.log, " ");
-  if (symptom.stage != Stage::Library ||
-      !contains_any(complaint, {"undefined symbol", "not defined in file", "version `"}))
+Verdict check_library_version_conflict(const Symptom& symptom) {
+  if (const FileReview* files = symptom.all_files()) {
+    for (const auto find : {find_missing_function, find_mixed_set, find_two_majors}) {
+      if (Verdict finding = find(files->inspection)) return finding;
+    }
     return {};
+  }
+  const auto clues = {Clue::LibraryPath, Clue::Toolkit};
+  if (is_driver_library(symptom.failure.subject())) return {};
+  const std::string status = maths_library_status(symptom);
+  if (symptom.is(Problem::WrongLibraryVersion) || contains(status, "VERSION_MISMATCH")) return likely().cite(clues);
+  if (starts_with_any(status, {"INVALID_VALUE", "NOT_SUPPORTED", "NO_ALGORITHM", "EXECUTION_FAILED"}) ||
+      symptom.is("cuDNN", {"NOT_INITIALIZED"}))
+    return possible().cite(clues);
+  if (!symptom.is(Problem::SymbolMissing)) return {};
+
+  const std::string message = symptom.failure.text();
   if (Verdict finding = find_missing_function(symptom.facts->inspection.value_or(Inspection{}))) return finding;
-  const std::string_view symbol = before(after(complaint, "undefined symbol: "), ",");
+  const std::string_view symbol = before(after(message, "undefined symbol: "), ",");
   const std::string_view product = product_of_symbol(symbol);
-  Finding finding(Confidence::Likely,
-                  fmt::format("{} was built against another version of {}",
-                              code(symptom.facts->log ? symptom.failure.subject : file_name(before(complaint, ": "))),
-                              product.empty() ? "a library than the one that loads"
-                                              : fmt::format("{} than the one that loads", product)));
+  Explanation finding = likely(fmt::format(
+      "{} was built against another version of {}",
+      code(symptom.is_quoted() ? symptom.failure.subject() : file_name(before(message, ": "))),
+      product.empty() ? "a library than the one that loads" : fmt::format("{} than the one that loads", product)));
   finding.fix(
       "clear `LD_LIBRARY_PATH` of other installations; if that does not help, rebuild it or install matching versions");
-  return finding;
-}
-
-Verdict review_library_version_conflict(const Review& review) {
-  for (const auto find : {find_missing_function, find_mixed_set, find_two_majors}) {
-    if (Verdict finding = find(review.inspection)) return finding;
-  }
-  return {};
-}
-
-Weighing weigh_library_version_conflict(const Symptom& symptom) {
-  const std::vector<Clue> cited{Clue::LibraryPath, Clue::Toolkit};
-  if (is_driver_library(symptom.failure.subject)) return ruled_out_by_text();
-  const bool of_library = symptom.failure.library.starts_with("cu");
-  if (symptom.is("loader", {"SYMBOL", "VERSION"}) ||
-      (of_library && contains(symptom.failure.condition, "VERSION_MISMATCH")))
-    return likely(cited);
-  const bool vague =
-      of_library && starts_with_any(symptom.failure.condition, {"INVALID_VALUE", "NOT_SUPPORTED", "NO_ALGORITHM",
-                                                                "NOT_INITIALIZED", "EXECUTION_FAILED"});
-  return vague && (symptom.failure.condition != "NOT_INITIALIZED" || symptom.failure.library == "cuDNN")
-             ? Weighing(possible(cited))
-             : std::nullopt;
+  return finding.cite(clues);
 }
 
 }  // namespace
 
-constinit const Rule library_version_conflict{
-    .page = {.id = "library-version-conflict",
+extern constinit const Rule library_version_conflict{
+    .page = {.cause = Cause::LibraryVersionConflict,
              .summary = "a library is found, but the wrong copy wins",
              .explanation =
                  "With several installations on a machine, the loader can take an old copy that lacks a function, "
@@ -135,8 +123,7 @@ constinit const Rule library_version_conflict{
                  "hides the copies that a Python package brought along.",
              .remedy = "Clear or reorder `LD_LIBRARY_PATH`, or `PATH` on Windows, so that one matching set loads.",
              .check = "cuwhy check PROGRAM_OR_FOLDER"},
-    .judge = judge_library_version_conflict,
-    .review = review_library_version_conflict,
-    .weigh = weigh_library_version_conflict};
+    .check = check_library_version_conflict,
+    .needs = {.facts = {Fact::CallingFile}, .at = {Stage::LibraryLoad}}};
 
 }  // namespace cuwhy::rules

@@ -1,9 +1,12 @@
+#include "rules/evidence/files.hpp"
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-void add_lost_kernels(const FileOnGpu& entry, Finding& finding) {
+void add_lost_kernels(const FileOnGpu& entry, Explanation& finding) {
   std::vector<std::string> kernels;
   for (const CodeGroup* group : entry.assessment.troubled) {
     for (const std::string& kernel : group->kernels) add_once(kernels, code(short_function_name(kernel)));
@@ -13,16 +16,15 @@ void add_lost_kernels(const FileOnGpu& entry, Finding& finding) {
               fmt::format("{} on sm_{}", file_name(entry.binary->path), entry.gpu->capability));
 }
 
-Finding report_missing_image(const FileOnGpu& entry) {
+Explanation report_missing_image(const FileOnGpu& entry) {
   const Binary& binary = *entry.binary;
   const Assessment& assessment = entry.assessment;
   const std::string name = code(file_name(binary.path));
-  Finding finding(Confidence::Proven, fmt::format("{} has no code that {} can run", name, gpu_label(*entry.gpu)));
+  Explanation finding = proven(fmt::format("{} has no code that {} can run", name, gpu_label(*entry.gpu)));
   if (assessment.fit == Fit::Partial)
     finding.headline = fmt::format("some kernels of {} have no code that {} can run", name, gpu_label(*entry.gpu));
   if (assessment.fit == Fit::Unknown)
-    finding =
-        Finding(Confidence::Possible, fmt::format("{} may have no code that {} can run", name, gpu_label(*entry.gpu)));
+    finding = possible(fmt::format("{} may have no code that {} can run", name, gpu_label(*entry.gpu)));
   finding.add("needed", fmt::format("code for sm_{0}, or PTX up to compute_{0}", entry.gpu->capability));
   finding.add("found",
               assessment.fit == Fit::Partial ? describe_code(assessment.troubled) + " for those kernels"
@@ -34,75 +36,74 @@ Finding report_missing_image(const FileOnGpu& entry) {
   return finding;
 }
 
-Verdict judge_no_kernel_image(const Symptom& symptom) {
-  const Failure& failure = symptom.failure;
-  if (!failure.owner.empty()) return {};
-  const bool said_so = symptom.has_status({status::no_binary_for_gpu, status::jit_disabled});
-  // Old runtimes say 98, and code built with -rdc gives 500.
-  if (!said_so && !symptom.has_status({status::invalid_device_function, status::not_found})) return {};
-  const std::optional<FileOnGpu> file = blamed_file(symptom);
-  Verdict finding;
-  if (file && file->assessment.obstacle == Obstacle::NoImage) {
-    finding = report_missing_image(*file);
-    finding->confidence = proven_if(said_so || file->assessment.fit == Fit::Fails);
-  } else if (said_so) {
-    const std::string kernel = failure.subject.empty() ? "a kernel" : code(short_function_name(failure.subject));
-    finding = Finding(Confidence::Proven, fmt::format("{} has no code that this GPU can run", kernel));
-    if (failure.device) {
-      finding->add("needed", fmt::format("code for sm_{0}, or PTX up to compute_{0}", failure.device->capability),
-                   describe_device(failure.device));
-      if (file && !file->binary->code.empty())
-        finding->add("found", describe_code(*file->binary) + ", but not for every kernel", file->binary->path);
-      add_rebuild_fixes(file ? *file->binary : Binary{}, failure.device->capability, *finding);
-    } else {
-      finding->fix("build for this GPU, or install a build that supports it; this shows which file lacks code",
-                   "cuwhy check PROGRAM_OR_FOLDER");
-    }
+// The driver says that there is no code, but no file shows which is missing.
+Explanation report_missing_kernel(const Failure& failure, const FileOnGpu* file) {
+  const std::string kernel = failure.subject().empty() ? "a kernel" : code(short_function_name(failure.subject()));
+  Explanation finding = proven(fmt::format("{} has no code that this GPU can run", kernel));
+  if (!failure.device) {
+    return finding.fix("build for this GPU, or install a build that supports it; this shows which file lacks code",
+                       RunCommand{"cuwhy check PROGRAM_OR_FOLDER"});
   }
+  finding.add("needed", fmt::format("code for sm_{0}, or PTX up to compute_{0}", failure.device->capability),
+              describe_device(failure.device));
+  if (file != nullptr && !file->binary->code.empty())
+    finding.add("found", describe_code(*file->binary) + ", but not for every kernel", file->binary->path);
+  add_rebuild_fixes(file != nullptr ? *file->binary : Binary{}, failure.device->capability, finding);
+  return finding;
+}
+
+void add_jit_settings(const Symptom& symptom, const FileOnGpu* file, Explanation& finding) {
   for (const char* name : {"CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT"}) {
-    if (!finding || symptom.setting(name) != "1") continue;
-    // The file may be fine as it is.
-    if (file && assess(*file->binary, file->gpu->capability, std::nullopt).fit <= Fit::Jit) finding->fixes.clear();
-    finding->fixes.insert(finding->fixes.begin(),
-                          {"this variable makes the driver ignore some of the code", std::string("unset ") + name});
+    if (symptom.setting(name) != "1") continue;
+    // Without the variable, the file may be fine as it is.
+    if (file != nullptr && assess(*file->binary, file->gpu->capability, std::nullopt).fit <= Fit::Jit)
+      finding.fixes.clear();
+    finding.fixes.insert(finding.fixes.begin(),
+                         {"this variable makes the driver ignore some of the code", UnsetVariable{name}});
   }
-  return finding;
 }
 
-Verdict review_no_kernel_image(const Review& review) {
-  const auto cases = review.find([](const Assessment& assessment) {
-    return assessment.obstacle == Obstacle::NoImage || assessment.fit == Fit::Unknown;
-  });
-  if (cases.empty()) return {};
-  Finding finding = report_missing_image(*cases.front());
-  finding.severity = review.severity_of(*cases.front());
-  add_other_cases(cases, finding);
-  for (std::size_t index = 1; index < std::min<std::size_t>(cases.size(), 4); ++index)
-    add_lost_kernels(*cases[index], finding);
-  return finding;
-}
-
-Weighing weigh_no_kernel_image(const Symptom& symptom) {
-  const std::vector<Clue> cited{Clue::Gpu, Clue::BuiltFor, Clue::Toolkit};
-  if (symptom.has_status({status::no_binary_for_gpu}) || contains(symptom.failure.condition, "ARCH_MISMATCH"))
-    return likely(cited);
-  if (symptom.has_status({status::invalid_device_function})) {
-    const bool is_foreign = foreign_runtime_kernel.weigh(symptom).value_or(Weight{}).confidence == Confidence::Likely;
-    return is_foreign ? ruled_out_by_text() : likely(cited);
+Verdict check_no_kernel_image(const Symptom& symptom) {
+  const FileOnGpu* file = symptom.files.empty() ? nullptr : symptom.files.data();
+  const bool lacks_image = file_stopped_by(symptom, Obstacle::NoImage) != nullptr;
+  if (symptom.review != nullptr) {
+    if (file == nullptr || (!lacks_image && file->assessment.fit != Fit::Unknown)) return {};
+    Explanation finding = report_missing_image(*file);
+    add_other_files(symptom, finding);
+    for (std::size_t index = 1; index < std::min<std::size_t>(symptom.files.size(), 4); ++index)
+      add_lost_kernels(symptom.files[index], finding);
+    return finding;
   }
-  const bool vague = library_failed_to_run(symptom) || library_failed_to_start(symptom) ||
-                     symptom.is("cuDNN", {"NO_ALGORITHM"}) ||
-                     symptom.has_status({status::invalid_image, status::invalid_ptx, status::not_found, 13});
-  if (vague && gpu_is_out_of_range(symptom)) return likely(cited, "this build predates the GPU, or has dropped it");
-  const bool unchecked = library_failed_to_run(symptom) && (toolkit_in(symptom) == 0 || !symptom.shows(Clue::Gpu));
-  return symptom.has_status({status::invalid_image, status::not_found}) || unchecked ? Weighing(possible(cited))
-                                                                                     : std::nullopt;
+  const auto clues = {Clue::Gpu, Clue::BuiltFor, Clue::Toolkit};
+  const bool said_so =
+      symptom.has_status({status::no_binary_for_gpu, status::jit_disabled}) || symptom.is(Problem::WrongArchitecture);
+  // Old runtimes say 98, and code built with -rdc gives 500.
+  if (said_so || (lacks_image && symptom.has_status({status::invalid_device_function, status::not_found}))) {
+    Explanation finding = lacks_image ? report_missing_image(*file) : report_missing_kernel(symptom.failure, file);
+    if (lacks_image)
+      finding.confidence = said_so || file->assessment.fit == Fit::Fails ? Confidence::Proven : Confidence::Likely;
+    add_jit_settings(symptom, file, finding);
+    return finding.cite(clues);
+  }
+
+  // A log has no file to read, so its GPU and toolkit must tell.
+  if (!symptom.is_quoted()) return {};
+  if (symptom.has_status({status::invalid_device_function}) || contains(maths_library_status(symptom), "ARCH_MISMATCH"))
+    return likely().cite(clues);
+  const bool is_about_code = symptom.has_status({status::invalid_image, status::not_found});
+  const bool is_vague = is_about_code || library_failed_to_run(symptom) || library_failed_to_start(symptom) ||
+                        symptom.is("cuDNN", {"NO_ALGORITHM"}) || symptom.has_status({status::invalid_ptx, 13});
+  if (is_vague && gpu_is_out_of_range(symptom))
+    return likely().cite(clues).add("note", "this build predates the GPU, or has dropped it");
+  const bool is_unchecked =
+      library_failed_to_run(symptom) && (toolkit_in(symptom) == 0 || !symptom.mentions(Clue::Gpu));
+  return is_about_code || is_unchecked ? Verdict(possible().cite(clues)) : Verdict();
 }
 
 }  // namespace
 
-constinit const Rule no_kernel_image{
-    .page = {.id = "no-kernel-image",
+extern constinit const Rule no_kernel_image{
+    .page = {.cause = Cause::NoKernelImage,
              .summary = "a binary has neither machine code nor usable PTX for this GPU",
              .explanation =
                  "Machine code for sm_XY runs only on GPUs of the same major version and at least that minor "
@@ -112,8 +113,9 @@ constinit const Rule no_kernel_image{
              .remedy = "Build for this GPU, or install a build that supports it. For an old GPU that means an older "
                        "release, and for a new GPU a newer one.",
              .check = "cuwhy check PROGRAM_OR_FOLDER"},
-    .judge = judge_no_kernel_image,
-    .review = review_no_kernel_image,
-    .weigh = weigh_no_kernel_image};
+    .check = check_no_kernel_image,
+    .needs = {.facts = {Fact::CallingFile},
+              .after = {status::no_binary_for_gpu, status::jit_disabled, status::invalid_device_function,
+                        status::not_found}}};
 
 }  // namespace cuwhy::rules

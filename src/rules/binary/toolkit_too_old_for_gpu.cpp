@@ -1,32 +1,34 @@
 #include "knowledge/releases.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Weighing weigh_toolkit_too_old_for_gpu(const Symptom& symptom) {
-  if (!symptom.is("compiler", {"ARCHITECTURE"})) return {};
-  const auto asked = static_cast<int>(
-      parse_integer(replace_all(symptom.failure.subject, ".", "")).value_or(symptom.facts->log->capability));
+Verdict check_toolkit_too_old_for_gpu(const Symptom& symptom) {
+  if (!symptom.is(Problem::UnsupportedArchitecture)) return {};
+  const int asked = refused_architecture(symptom);
+  if (asked == 0) return likely().cite({Clue::Toolkit});
   // No toolkit has yet dropped 7.5 or later.
   const bool is_newer = asked >= 75 || (toolkit_in(symptom) != 0 && toolkit_in(symptom) < first_cuda_for_gpu(asked));
-  if (asked == 0) return likely({Clue::Toolkit});
-  if (!is_newer) return asked >= 60 && toolkit_in(symptom) == 0 ? Weighing(possible()) : std::nullopt;
-  return likely({Clue::Toolkit, Clue::Gpu},
-                fmt::format("sm_{} needs CUDA {} or newer", asked, cuda_text(first_cuda_for_gpu(asked))));
+  if (!is_newer) return asked >= 60 && toolkit_in(symptom) == 0 ? Verdict(possible()) : Verdict();
+  return likely()
+      .cite({Clue::Toolkit, Clue::Gpu})
+      .add("note", fmt::format("sm_{} needs CUDA {} or newer", asked, cuda_text(first_cuda_for_gpu(asked))));
 }
 
 }  // namespace
 
-constinit const Rule toolkit_too_old_for_gpu{
-    .page = {.id = "toolkit-too-old-for-gpu",
+extern constinit const Rule toolkit_too_old_for_gpu{
+    .page = {.cause = Cause::ToolkitTooOldForGpu,
              .summary = "the compiler is older than the architecture that it is asked for",
              .explanation =
                  "nvcc, ptxas and NVRTC know only the GPUs that existed at their release. Builds often ask for the"
                  " machine's own GPU, and an old `nvcc` that comes first in `PATH` can be the one that answers.",
              .remedy = "Use a newer toolkit, and make sure that the build finds it. Or target the newest architecture "
                        "that this one knows, with PTX.",
-             .check = "which nvcc; nvcc --list-gpu-arch"},
-    .weigh = weigh_toolkit_too_old_for_gpu};
+             .check = "which nvcc; nvcc --list-gpu-arch",
+             .check_on_windows = "nvcc --list-gpu-arch"},
+    .check = check_toolkit_too_old_for_gpu};
 
 }  // namespace cuwhy::rules

@@ -1,3 +1,5 @@
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
@@ -11,22 +13,36 @@ std::string how_to_give_gpus(const Machine& machine) {
   return "start it with `--gpus all`; the host needs the NVIDIA Container Toolkit";
 }
 
-Verdict judge_container_no_gpu(const Symptom& symptom) {
+Verdict check_container_no_gpu(const Symptom& symptom) {
+  if (symptom.is(Problem::EngineLacksGpuSupport))
+    return likely().add("note",
+                        "the host lacks the NVIDIA Container Toolkit, or the container engine is not set up to use it");
+  // Where the host's driver works, it is the container engine that cannot find it.
+  if (symptom.is(Problem::NoHostDriver))
+    return likely_if(symptom.mentions(Clue::DriverWorks)).cite({Clue::DriverWorks});
+
   const Machine& machine = symptom.machine();
-  if (!symptom.before_start() || !machine.container.known() || gpu_presence(machine) == Presence::Absent) return {};
+  const bool finds_nothing = finds_no_driver(symptom) || finds_no_device(symptom) ||
+                             (symptom.has_status({status::insufficient_driver}) && driver_is_behind(symptom) != true);
+  if ((!symptom.before_start() && !finds_nothing) || gpu_presence(machine) == Presence::Absent) return {};
+  if (!machine.container.known())
+    return symptom.is_quoted() && symptom.stage == Stage::DriverLoad ? Verdict(possible()) : Verdict();
   const bool other_kind_of_gpu = machine.is_wsl || machine.is_tegra;
-  // Then the host lacks the driver too.
+  // Without the module, the host lacks the driver too.
   if (machine.module.is_absent() && !other_kind_of_gpu && gpu_presence(machine) == Presence::Present) return {};
   const bool lacks_nodes =
       machine.device_nodes.known() && (other_kind_of_gpu ? machine.device_nodes->empty() : gpu_nodes(machine).empty());
   const bool lacks_library =
-      lacks_driver_library(machine) || (symptom.stage == Stage::Load && !machine.driver_copies.known());
-  if (!lacks_nodes && !lacks_library) return {};
+      lacks_driver_library(machine) || (symptom.stage == Stage::DriverLoad && !machine.driver_copies.known());
+  if (!lacks_nodes && !lacks_library) {
+    if (!finds_nothing || machine.device_nodes.known()) return {};
+    return likely_if(!symptom.mentions(Clue::NoGpu) && !symptom.mentions(Clue::GpusGiven)).cite({Clue::Container});
+  }
 
-  const bool host_has_driver = machine.module.known() || machine.is_tegra;
-  Finding finding(host_has_driver ? Confidence::Proven : likely_if(!machine.module.is_absent() || machine.is_wsl),
-                  lacks_nodes ? "this container was started without the GPU"
-                              : "this container was started without the driver's CUDA library");
+  Explanation finding = likely_if((!machine.module.is_absent() || machine.is_wsl) && !symptom.mentions(Clue::NoGpu),
+                                  lacks_nodes ? "this container was started without the GPU"
+                                              : "this container was started without the driver's CUDA library");
+  if (machine.module.known() || machine.is_tegra) finding.confidence = Confidence::Proven;
   if (machine.module.known())
     finding.add("found", fmt::format("the host runs driver {}", machine.module->version), "/sys/module/nvidia");
   if (lacks_nodes) finding.add("found", "no GPU device in the container", "/dev");
@@ -38,27 +54,13 @@ Verdict judge_container_no_gpu(const Symptom& symptom) {
   } else {
     finding.fix(how_to_give_gpus(machine));
   }
-  return finding;
-}
-
-Weighing weigh_container_no_gpu(const Symptom& symptom) {
-  if (symptom.is("container", {"NO_GPU_SUPPORT"}))
-    return likely({}, "the host lacks the NVIDIA Container Toolkit, or the container engine is not set up to use it");
-  // With a working driver, the container engine cannot find it.
-  if (symptom.is("container", {"NO_HOST_DRIVER"}))
-    return likely_when(symptom.shows(Clue::DriverWorks), {Clue::DriverWorks});
-  const bool fits = finds_no_driver(symptom) || finds_no_device(symptom) ||
-                    (symptom.has_status({status::insufficient_driver}) && driver_is_behind(symptom) != true);
-  if (!fits) return {};
-  if (!symptom.shows(Clue::Container)) return symptom.stage == Stage::Load ? Weighing(possible()) : std::nullopt;
-  return likely_when(!symptom.shows(Clue::NoGpu) && (symptom.stage == Stage::Load || !symptom.shows(Clue::GpusGiven)),
-                     {Clue::Container});
+  return finding.cite({Clue::Container});
 }
 
 }  // namespace
 
-constinit const Rule container_no_gpu{
-    .page = {.id = "container-no-gpu",
+extern constinit const Rule container_no_gpu{
+    .page = {.cause = Cause::ContainerNoGpu,
              .summary = "the container was started without the GPU",
              .explanation =
                  "A container gets the GPU's device nodes and the host's `libcuda` only when it is started with "
@@ -67,7 +69,7 @@ constinit const Rule container_no_gpu{
                        "with Podman, `--nv` with Apptainer, or a `nvidia.com/gpu` limit in Kubernetes. "
                        "`NVIDIA_DRIVER_CAPABILITIES` must include `compute`.",
              .check = "ls /dev/nvidia* /dev/dxg; ldconfig -p | grep libcuda"},
-    .judge = judge_container_no_gpu,
-    .weigh = weigh_container_no_gpu};
+    .check = check_container_no_gpu,
+    .needs = {.facts = {Fact::Machine, Fact::DriverCopies, Fact::Devices}, .at = {Stage::DriverLoad, Stage::Init}}};
 
 }  // namespace cuwhy::rules

@@ -1,3 +1,5 @@
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
@@ -15,16 +17,23 @@ const DeviceNode* find_refused_node(const Machine& machine) {
   return nullptr;
 }
 
-Verdict judge_device_permission(const Symptom& symptom) {
+Verdict check_device_permission(const Symptom& symptom) {
+  if (symptom.is("NVML", {"NO_PERMISSION", "UNKNOWN"}))
+    return likely_if(symptom.is("NVML", {"NO_PERMISSION"}) || symptom.mentions(Clue::Container))
+        .cite({Clue::Container});
+  if (symptom.is("NVML", {"BLOCKED"})) return likely_if(!symptom.machine().is_wsl);
+  if (symptom.stage != Stage::Init && !finds_no_device(symptom)) return {};
+  if (symptom.mentions(Clue::WorksAsRoot)) return likely().cite({Clue::WorksAsRoot});
+  if (symptom.has_status({status::operating_system}) && symptom.is_quoted()) return possible().cite({Clue::Container});
   const DeviceNode* node = find_refused_node(symptom.machine());
-  if (symptom.stage != Stage::Init || node == nullptr) return {};
-  Finding finding(Confidence::Proven, fmt::format("this process may not open {}", node->path));
+  if (node == nullptr) return {};
+  Explanation finding = proven(fmt::format("this process may not open {}", node->path));
   if (node->open_error == "EACCES") {
     finding.add("found", fmt::format("EACCES: its mode is {:04o} and its group is {}", node->mode, code(node->group)),
                 node->path);
     if ((node->mode & 060U) == 060U && node->group != "root") {
       finding.fix("join that group, then log in again",
-                  fmt::format("sudo usermod -aG {} \"$USER\"", shell_word(node->group)));
+                  RunCommand{fmt::format("sudo usermod -aG {} \"$USER\"", shell_word(node->group))});
     } else {
       finding.fix(
           "have the administrator open the nodes, with `options nvidia NVreg_DeviceFileMode=0666` in /etc/modprobe.d");
@@ -38,19 +47,10 @@ Verdict judge_device_permission(const Symptom& symptom) {
   return finding;
 }
 
-Weighing weigh_device_permission(const Symptom& symptom) {
-  if (symptom.is("NVML", {"NO_PERMISSION"})) return likely({Clue::Container});
-  if (symptom.is("NVML", {"UNKNOWN"})) return likely_when(symptom.shows(Clue::Container), {Clue::Container});
-  if (symptom.is("NVML", {"BLOCKED"})) return likely_when(!symptom.shows(Clue::Wsl));
-  if (symptom.init_gave({status::operating_system})) return possible({Clue::Container});
-  const bool start_failed = symptom.stage == Stage::Init || finds_no_device(symptom);
-  return start_failed && symptom.shows(Clue::WorksAsRoot) ? Weighing(likely({Clue::WorksAsRoot})) : std::nullopt;
-}
-
 }  // namespace
 
-constinit const Rule device_permission{
-    .page = {.id = "device-permission",
+extern constinit const Rule device_permission{
+    .page = {.cause = Cause::DevicePermission,
              .summary = "this process may not open the GPU's device nodes",
              .explanation =
                  "The nodes in `/dev` exist, but their mode and group shut this user out (EACCES), or a device "
@@ -60,7 +60,7 @@ constinit const Rule device_permission{
                  "Join the nodes' group and log in again. For a cgroup, ask the scheduler for a GPU or restart the"
                  " container.",
              .check = "id; ls -l /dev/nvidia*"},
-    .judge = judge_device_permission,
-    .weigh = weigh_device_permission};
+    .check = check_device_permission,
+    .needs = {.facts = {Fact::Machine, Fact::Devices}, .at = {Stage::Init}}};
 
 }  // namespace cuwhy::rules

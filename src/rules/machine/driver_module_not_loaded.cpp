@@ -1,9 +1,10 @@
+#include "rules/evidence/machine.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-void explain_missing_module(const Machine& machine, Finding& finding) {
+void explain_missing_module(const Machine& machine, Explanation& finding) {
   for (const PciDevice& device : machine.nvidia_pci_devices.value_or({})) {
     if (!device.is_gpu || device.driver.empty() || device.driver == "nvidia") continue;
     finding.add("found", fmt::format("{} holds the GPU at {}", code(device.driver), device.address),
@@ -19,7 +20,7 @@ void explain_missing_module(const Machine& machine, Finding& finding) {
                             kernels.empty() ? "" : "; there is one for " + listed(kernels, 3)),
                 "/lib/modules");
     finding.fix("install this kernel's headers, then build the module for it",
-                "sudo dkms autoinstall && sudo modprobe nvidia");
+                RunCommand{"sudo dkms autoinstall && sudo modprobe nvidia"});
   } else if (machine.needs_signed_modules.is(true) || rejected != nullptr) {
     finding.add("found", rejected != nullptr ? rejected->text : "Secure Boot is on, so an unsigned module is refused",
                 rejected != nullptr ? "kernel log" : "");
@@ -28,40 +29,38 @@ void explain_missing_module(const Machine& machine, Finding& finding) {
         "`mokutil --import` and reboot, or turn Secure Boot off");
   }
   if (finding.fixes.empty())
-    finding.fix("load the module; if it refuses, its message says why", "sudo modprobe nvidia");
+    finding.fix("load the module; if it refuses, its message says why", RunCommand{"sudo modprobe nvidia"});
 }
 
-Verdict judge_driver_module_not_loaded(const Symptom& symptom) {
+Verdict check_driver_module_not_loaded(const Symptom& symptom) {
+  if (symptom.is(Problem::NoModule)) return likely();
+  if (symptom.is("NVML", {"DRIVER_NOT_LOADED"}))
+    return likely_if(!symptom.mentions(Clue::NoGpu) && !symptom.comes_with(Problem::LibraryMissing));
+  const bool unchecked =
+      symptom.has_status({status::no_device}) && symptom.is_quoted() && !symptom.mentions(Clue::DriverWorks);
+  if (unchecked || symptom.is(Problem::NoHostDriver)) return possible();
+
   const Machine& machine = symptom.machine();
   const Presence presence = gpu_presence(machine);
   if (!symptom.before_start() || !machine.module.is_absent() || machine.is_wsl || machine.is_tegra) return {};
-  if (presence == Presence::Absent || lacks_driver_library(machine) || symptom.stage == Stage::Load) return {};
+  if (presence == Presence::Absent || lacks_driver_library(machine) || symptom.stage == Stage::DriverLoad) return {};
   // A sandbox can serve the device without showing a module.
   const DeviceNode* control = find_node(machine, "/dev/nvidiactl");
   if ((control != nullptr && control->open_error == "") || !managed_gpus(machine).empty()) return {};
 
-  Finding finding(presence == Presence::Present ? Confidence::Proven : Confidence::Possible,
-                  "the NVIDIA driver is installed, but its kernel module is not loaded");
-  if (const std::optional<Evidence> gpu = gpu_evidence(machine)) finding.evidence.push_back(*gpu);
+  Explanation finding(presence == Presence::Present ? Confidence::Proven : Confidence::Possible,
+                      "the NVIDIA driver is installed, but its kernel module is not loaded");
+  finding.add(gpu_evidence(machine));
   finding.add("found", "no `nvidia` module in the running kernel", "/sys/module");
   if (machine.container.known()) finding.add("note", "this is a container: the module belongs to the host");
   explain_missing_module(machine, finding);
   return finding;
 }
 
-Weighing weigh_driver_module_not_loaded(const Symptom& symptom) {
-  if (symptom.is("kernel", {"NO_MODULE"})) return likely();
-  if (symptom.is("container", {"NO_HOST_DRIVER"})) return possible();
-  if (symptom.is("NVML", {"DRIVER_NOT_LOADED"}))
-    return likely_when(!symptom.shows(Clue::NoGpu) && !symptom.text_has("loader", "MISSING"));
-  return symptom.has_status({status::no_device}) && !symptom.shows(Clue::DriverWorks) ? Weighing(possible())
-                                                                                      : std::nullopt;
-}
-
 }  // namespace
 
-constinit const Rule driver_module_not_loaded{
-    .page = {.id = "driver-module-not-loaded",
+extern constinit const Rule driver_module_not_loaded{
+    .page = {.cause = Cause::DriverModuleNotLoaded,
              .summary = "the driver is installed, but its kernel module is not running",
              .explanation =
                  "`libcuda` needs the `nvidia` kernel module. It is missing after a kernel update that did not "
@@ -70,7 +69,7 @@ constinit const Rule driver_module_not_loaded{
              .remedy = "Rebuild the module for the running kernel, enrol its signing key, or keep the other driver off "
                        "the GPU. Then reboot.",
              .check = "lsmod | grep nvidia"},
-    .judge = judge_driver_module_not_loaded,
-    .weigh = weigh_driver_module_not_loaded};
+    .check = check_driver_module_not_loaded,
+    .needs = {.facts = {Fact::Machine, Fact::DriverCopies, Fact::Devices}, .at = {Stage::Init}}};
 
 }  // namespace cuwhy::rules

@@ -1,10 +1,11 @@
+#include "rules/evidence/machine.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Verdict judge_fabric_manager(const Symptom& symptom) {
-  if (!symptom.has_status({status::system_not_ready})) return {};
+Verdict check_fabric_manager(const Symptom& symptom) {
+  if (!symptom.has_status({status::system_not_ready}) && !symptom.is(Problem::NoFabricManager)) return {};
   const Machine& machine = symptom.machine();
   const auto switches = std::ranges::count(machine.nvidia_pci_devices.value_or({}), true, &PciDevice::is_nvswitch);
   const std::span<const ManagedGpu> gpus = managed_gpus(machine);
@@ -14,8 +15,8 @@ Verdict judge_fabric_manager(const Symptom& symptom) {
 
   // A virtual machine can have such GPUs without seeing their switches.
   const bool stopped = machine.fabric_manager_running.is(false);
-  Finding finding(unregistered || (switches > 0 && stopped) ? Confidence::Proven : Confidence::Likely,
-                  "the GPUs wait for the NVSwitch Fabric Manager");
+  Explanation finding =
+      proven_if(unregistered || (switches > 0 && stopped), "the GPUs wait for the NVSwitch Fabric Manager");
   if (switches > 0)
     finding.add("found", counted(static_cast<std::uint64_t>(switches), "NVSwitch", "NVSwitches"),
                 "/sys/bus/pci/devices");
@@ -24,19 +25,14 @@ Verdict judge_fabric_manager(const Symptom& symptom) {
   finding.fix(fmt::format("{}install the Fabric Manager at exactly {}, and start it",
                           machine.container.known() ? "on the host, " : "",
                           machine.module.known() ? "version " + machine.module->version : "the driver's version"),
-              "sudo systemctl enable --now nvidia-fabricmanager");
-  return finding;
-}
-
-Weighing weigh_fabric_manager(const Symptom& symptom) {
-  if (symptom.is("kernel", {"NO_FABRIC_MANAGER"})) return likely();
-  return symptom.has_status({status::system_not_ready}) ? Weighing(likely({Clue::NvSwitch, Clue::Gpu})) : std::nullopt;
+              RunCommand{"sudo systemctl enable --now nvidia-fabricmanager"});
+  return finding.cite({Clue::NvSwitch, Clue::Gpu});
 }
 
 }  // namespace
 
-constinit const Rule fabric_manager{
-    .page = {.id = "fabric-manager",
+extern constinit const Rule fabric_manager{
+    .page = {.cause = Cause::FabricManager,
              .summary = "the Fabric Manager of an NVSwitch machine is not ready",
              .explanation =
                  "On DGX and HGX machines the GPUs are joined by NVSwitches, and CUDA refuses to start with 802, "
@@ -44,7 +40,7 @@ constinit const Rule fabric_manager{
                  "its version is not exactly the driver's.",
              .remedy = "Install the Fabric Manager at exactly the driver's version and start it.",
              .check = "systemctl status nvidia-fabricmanager"},
-    .judge = judge_fabric_manager,
-    .weigh = weigh_fabric_manager};
+    .check = check_fabric_manager,
+    .needs = {.facts = {Fact::Machine, Fact::Devices}, .after = {status::system_not_ready}}};
 
 }  // namespace cuwhy::rules

@@ -1,11 +1,12 @@
 #include "knowledge/xids.hpp"
+#include "rules/evidence/machine.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-// The hardware is known to be broken now.
-void add_present_faults(const Symptom& symptom, Finding& finding) {
+// Adds the signs that the hardware is broken now.
+void add_present_faults(const Symptom& symptom, Explanation& finding) {
   constexpr int gpu_is_lost = 15;
   const Machine& machine = symptom.machine();
   for (const PciDevice& device : machine.nvidia_pci_devices.value_or({})) {
@@ -17,8 +18,8 @@ void add_present_faults(const Symptom& symptom, Finding& finding) {
     finding.add("found", "a GPU is lost", "NVML");
 }
 
-// It was broken at some time, which need not be why this call failed.
-void add_recorded_faults(const Symptom& symptom, Finding& finding) {
+// Adds the signs that the hardware was broken at some time, which need not be why this call failed.
+void add_recorded_faults(const Symptom& symptom, Explanation& finding) {
   const std::vector<KernelLogLine> lines =
       symptom.stage == Stage::Work ? recent_kernel_log(*symptom.facts) : symptom.machine().kernel_log.value_or({});
   std::vector<int> seen;
@@ -38,44 +39,44 @@ void add_recorded_faults(const Symptom& symptom, Finding& finding) {
   if (gpu->row_remap_failed == true) finding.add("found", "bad memory could not be mapped out", "NVML");
 }
 
-Verdict judge_gpu_hardware_fault(const Symptom& symptom) {
+Verdict check_gpu_hardware_fault(const Symptom& symptom) {
+  const XidInfo* xid = symptom.is(Problem::Xid)
+                           ? find_xid(static_cast<int>(parse_integer(symptom.failure.subject()).value_or(0)))
+                           : nullptr;
+  if (xid != nullptr && xid->is_hardware_fault)
+    return likely().add("note", fmt::format("Xid {} means {}", xid->number, xid->meaning));
+  if (symptom.is(Problem::GpuFailed) || symptom.is("NVML", {"GPU_IS_LOST"})) return likely();
+  const bool is_unchecked =
+      symptom.is_quoted() &&
+      (symptom.has_status({status::device_unavailable}) ||
+       (symptom.has_status({status::unknown, status::launch_failed}) && !symptom.machine().kernel_log.known()));
+  if (is_unchecked || symptom.is("NVML", {"NO_DEVICES"}) || symptom.is(Problem::Unkillable) ||
+      (xid != nullptr && xid->number == 109))
+    return possible().cite({Clue::Intermittent});
+
   const bool said_so = symptom.has_status({status::ecc_uncorrectable, status::nvlink_uncorrectable});
   const bool vague = symptom.has_status({status::unknown, status::launch_failed, status::device_unavailable,
                                          status::launch_timeout}) ||
                      symptom.init_gave({0, status::no_device, status::invalid_device, status::not_initialized});
   if (!said_so && !vague) return {};
-  Finding finding(Confidence::Proven, "the GPU has a hardware fault");
+  Explanation finding = proven("the GPU has a hardware fault");
   add_present_faults(symptom, finding);
   // One dead GPU among several does not explain what went wrong on another.
   const bool broken_now =
       !finding.evidence.empty() && (symptom.before_start() || managed_gpus(symptom.machine()).size() < 2);
   add_recorded_faults(symptom, finding);
   if (!said_so && finding.evidence.empty()) return {};
-  finding.confidence = proven_if(said_so || broken_now);
+  if (!said_so && !broken_now) finding.confidence = Confidence::Likely;
   finding.fix("power the machine off and on; a reboot may not reset the GPU");
   finding.fix("if it happens again, check the card's power, cooling and seating, or report the machine to its provider",
-              "sudo nvidia-bug-report.sh");
+              RunCommand{"sudo nvidia-bug-report.sh"});
   return finding;
-}
-
-Weighing weigh_gpu_hardware_fault(const Symptom& symptom) {
-  const XidInfo* xid = symptom.is("kernel", {"XID"})
-                           ? find_xid(static_cast<int>(parse_integer(symptom.failure.subject).value_or(0)))
-                           : nullptr;
-  if (xid != nullptr && xid->is_hardware_fault)
-    return likely({}, fmt::format("Xid {} means {}", xid->number, xid->meaning));
-  if (symptom.is("kernel", {"GPU_FAILED"}) || symptom.is("NVML", {"GPU_IS_LOST"})) return likely();
-  const bool vague =
-      symptom.is("NVML", {"NO_DEVICES"}) || symptom.is("kernel", {"UNKILLABLE"}) ||
-      symptom.has_status({status::device_unavailable}) || (xid != nullptr && xid->number == 109) ||
-      (symptom.has_status({status::unknown, status::launch_failed}) && !symptom.machine().kernel_log.known());
-  return vague ? Weighing(possible({Clue::Intermittent})) : std::nullopt;
 }
 
 }  // namespace
 
-constinit const Rule gpu_hardware_fault{
-    .page = {.id = "gpu-hardware-fault",
+extern constinit const Rule gpu_hardware_fault{
+    .page = {.cause = Cause::GpuHardwareFault,
              .summary = "the GPU, its memory or its link has failed",
              .explanation =
                  "The kernel log shows a hardware Xid such as 79 (fallen off the bus) or 48, 94 and 95 (memory "
@@ -84,8 +85,12 @@ constinit const Rule gpu_hardware_fault{
              .remedy =
                  "Reset the GPU or power-cycle the machine. If it comes back, check the power supply, cooling and "
                  "seating, and then replace the card.",
-             .check = "sudo dmesg | grep NVRM"},
-    .judge = judge_gpu_hardware_fault,
-    .weigh = weigh_gpu_hardware_fault};
+             .check = "sudo dmesg | grep NVRM",
+             .check_on_windows = "powershell Get-WinEvent -ProviderName nvlddmkm -MaxEvents 10"},
+    .check = check_gpu_hardware_fault,
+    .needs = {.facts = {Fact::Machine, Fact::Devices},
+              .at = {Stage::Init},
+              .after = {status::ecc_uncorrectable, status::nvlink_uncorrectable, status::unknown, status::launch_failed,
+                        status::device_unavailable, status::launch_timeout}}};
 
 }  // namespace cuwhy::rules

@@ -1,36 +1,43 @@
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Verdict judge_no_gpu(const Symptom& symptom) {
+Verdict check_no_gpu(const Symptom& symptom) {
+  const bool finds_nothing =
+      finds_no_driver(symptom) || finds_no_device(symptom) || symptom.is("NVML", {"DRIVER_NOT_LOADED", "NO_DEVICES"});
+  if (finds_nothing && symptom.mentions(Clue::NoGpu)) return likely().cite({Clue::NoGpu});
+  if (symptom.mentions(Clue::Gpu) || symptom.mentions(Clue::DriverWorks) || symptom.mentions(Clue::DriverVersion))
+    return {};
   const Machine& machine = symptom.machine();
   const Presence presence = gpu_presence(machine);
   const bool no_bus_and_no_driver = machine.nvidia_pci_devices.is_absent() && machine.module.is_absent() &&
                                     machine.device_nodes.known() && machine.device_nodes->empty() && !machine.is_wsl;
-  if (!symptom.before_start() || presence == Presence::Present || symptom.process->forked_after_init) return {};
+  if ((!symptom.before_start() && !finds_nothing) || presence == Presence::Present ||
+      symptom.process->forked_after_init)
+    return {};
   if (std::ranges::any_of(symptom.facts->probes, [](const Probe& probe) { return !probe.gpus.empty(); })) return {};
   if (presence == Presence::Unknown && !no_bus_and_no_driver) {
     // Nothing shows a GPU, and nothing rules one out.
-    const bool fits = symptom.stage == Stage::Load || symptom.has_status({status::no_device});
-    if (!fits || machine.module.known() || !gpu_nodes(machine).empty()) return {};
-    Finding finding(Confidence::Possible, "this machine may have no NVIDIA GPU");
-    finding.fix("run the program on a machine that has one");
-    return finding;
+    if (!finds_nothing || machine.module.known() || !gpu_nodes(machine).empty()) return {};
+    return possible("this machine may have no NVIDIA GPU").fix("run the program on a machine that has one");
   }
 
-  Finding finding(proven_if(presence == Presence::Absent),
-                  machine.is_wsl ? "this WSL system has no GPU" : "this machine has no NVIDIA GPU");
+  Explanation finding = proven_if(presence == Presence::Absent,
+                                  machine.is_wsl ? "this WSL system has no GPU" : "this machine has no NVIDIA GPU");
   if (machine.is_wsl) {
     finding.add("found", "no /dev/dxg, through which WSL 2 shares the GPU");
-    finding.fix("in Windows, switch the distribution to WSL 2 and update WSL and the NVIDIA driver", "wsl --update");
+    finding.fix("in Windows, switch the distribution to WSL 2 and update WSL and the NVIDIA driver",
+                RunCommand{"wsl --update"});
     return finding;
   }
   finding.add(
       "found",
       presence == Presence::Absent ? "no NVIDIA GPU on the PCI bus" : "no PCI bus, no NVIDIA module and no GPU device",
       pci_source(machine));
-  if (symptom.stage == Stage::Load && !symptom.failure.call.empty()) {
+  if (symptom.stage == Stage::DriverLoad && !symptom.failure.call.empty()) {
     finding.add("note", "the CUDA runtime calls this \"driver version is insufficient\", but no driver can help here");
   }
   finding.fix(under_scheduler(symptom)
@@ -39,20 +46,10 @@ Verdict judge_no_gpu(const Symptom& symptom) {
   return finding;
 }
 
-Weighing weigh_no_gpu(const Symptom& symptom) {
-  if (!finds_no_driver(symptom) && !finds_no_device(symptom) &&
-      !symptom.is("NVML", {"DRIVER_NOT_LOADED", "NO_DEVICES"}))
-    return {};
-  if (symptom.shows(Clue::NoGpu)) return likely({Clue::NoGpu});
-  return symptom.shows(Clue::Gpu) || symptom.shows(Clue::DriverWorks) || symptom.shows(Clue::DriverVersion)
-             ? ruled_out_by_text()
-             : possible();
-}
-
 }  // namespace
 
-constinit const Rule no_gpu{
-    .page = {.id = "no-gpu",
+extern constinit const Rule no_gpu{
+    .page = {.cause = Cause::NoGpu,
              .summary = "the machine has no NVIDIA GPU",
              .explanation =
                  "Login nodes, virtual machines and CI runners often have the CUDA toolkit but no GPU. The runtime"
@@ -61,8 +58,9 @@ constinit const Rule no_gpu{
                  "and that the machine is neither a Jetson nor WSL with a GPU.",
              .remedy = "Run the program on a machine with an NVIDIA GPU. On a cluster, ask the scheduler for one; in a "
                        "cloud, choose a GPU instance.",
-             .check = "lspci -d 10de:"},
-    .judge = judge_no_gpu,
-    .weigh = weigh_no_gpu};
+             .check = "lspci -d 10de:",
+             .check_on_windows = "powershell Get-PnpDevice -PresentOnly -Class Display"},
+    .check = check_no_gpu,
+    .needs = {.facts = {Fact::Machine, Fact::Devices, Fact::FreshStart}, .at = {Stage::DriverLoad, Stage::Init}}};
 
 }  // namespace cuwhy::rules

@@ -3,15 +3,15 @@
 namespace cuwhy::rules {
 namespace {
 
-Weighing weigh_profiler_permission(const Symptom& symptom) {
+Verdict check_profiler_permission(const Symptom& symptom) {
   if (!symptom.is("CUPTI", {"INSUFFICIENT_PRIVILEGES"})) return {};
-  return contains(symptom.line(), "err_nvgpuctrperm") ? certain() : likely();
+  return likely().stated_if(symptom.says({"err_nvgpuctrperm"}));
 }
 
 }  // namespace
 
-constinit const Rule profiler_permission{
-    .page = {.id = "profiler-permission",
+extern constinit const Rule profiler_permission{
+    .page = {.cause = Cause::ProfilerPermission,
              .summary = "the driver keeps performance counters for administrators",
              .explanation =
                  "Since driver 418, only administrators may read the GPU's performance counters. Profilers report "
@@ -21,6 +21,6 @@ constinit const Rule profiler_permission{
                  "`options nvidia NVreg_RestrictProfilingToAdminUsers=0` in `/etc/modprobe.d` and reboot; on "
                  "Windows, use the NVIDIA Control Panel's developer settings.",
              .check = "grep RmProfilingAdminOnly /proc/driver/nvidia/params"},
-    .weigh = weigh_profiler_permission};
+    .check = check_profiler_permission};
 
 }  // namespace cuwhy::rules

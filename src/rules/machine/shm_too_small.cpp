@@ -3,17 +3,16 @@
 namespace cuwhy::rules {
 namespace {
 
-Weighing weigh_shm_too_small(const Symptom& symptom) {
-  if (symptom.is("NCCL", {"SHARED_MEMORY"})) return likely({Clue::Container});
-  const bool system_error = symptom.is("NCCL", {"FAILED"}) && contains(lower_case(symptom.failure.subject), "system");
-  return system_error ? Weighing(possible({Clue::Container}, "`NCCL_DEBUG=WARN` prints the real reason"))
-                      : std::nullopt;
+Verdict check_shm_too_small(const Symptom& symptom) {
+  if (symptom.is("NCCL", {"SHARED_MEMORY"})) return likely().cite({Clue::Container});
+  if (!symptom.is("NCCL", {"FAILED"}) || !contains(lower_case(symptom.failure.subject()), "system")) return {};
+  return possible().cite({Clue::Container}).add("note", "`NCCL_DEBUG=WARN` prints the real reason");
 }
 
 }  // namespace
 
-constinit const Rule shm_too_small{
-    .page = {.id = "shm-too-small",
+extern constinit const Rule shm_too_small{
+    .page = {.cause = Cause::ShmTooSmall,
              .summary = "`/dev/shm` is too small for the processes that share it",
              .explanation =
                  "NCCL and PyTorch's data loaders pass data through `/dev/shm`, and a container gets only 64 MB of"
@@ -21,6 +20,6 @@ constinit const Rule shm_too_small{
              .remedy = "Start the container with `--shm-size=1g` or more, or with `--ipc=host`. In Kubernetes, mount a "
                        "memory-backed `emptyDir` there.",
              .check = "df -h /dev/shm"},
-    .weigh = weigh_shm_too_small};
+    .check = check_shm_too_small};
 
 }  // namespace cuwhy::rules

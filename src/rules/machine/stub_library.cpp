@@ -1,14 +1,23 @@
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Verdict judge_stub_library(const Symptom& symptom) {
+Verdict check_stub_library(const Symptom& symptom) {
+  const bool path_has_stub =
+      (symptom.stage == Stage::Init || finds_no_device(symptom)) && symptom.mentions(Clue::StubPath);
+  // Old stubs give -1.
+  if (!loaded_stub(symptom) && !path_has_stub && !symptom.init_gave({-1})) {
+    const bool driver_would_do =
+        symptom.has_status({status::insufficient_driver}) && driver_is_behind(symptom) == false;
+    return driver_would_do ? Verdict(possible().cite({Clue::DriverVersion, Clue::Toolkit})) : Verdict();
+  }
+  Explanation finding =
+      proven_if(loaded_stub(symptom), "the toolkit's link-time stub was loaded in place of the NVIDIA driver");
+  finding.cite({Clue::StubPath}).stated_if(symptom.has_status({status::stub_library}) && symptom.says({"stub"}));
   const std::optional<DriverCopy>& driver = symptom.process->driver;
-  const bool old_stub = symptom.init_gave({-1});
-  if (!loaded_stub(symptom) && !old_stub) return {};
-  Finding finding(proven_if(loaded_stub(symptom)),
-                  "the toolkit's link-time stub was loaded in place of the NVIDIA driver");
   if (!driver) {
     finding.fix(
         "remove the toolkit's `stubs` folder from `LD_LIBRARY_PATH`, from the program's RPATH and from "
@@ -21,20 +30,10 @@ Verdict judge_stub_library(const Symptom& symptom) {
   return finding;
 }
 
-Weighing weigh_stub_library(const Symptom& symptom) {
-  if (symptom.has_status({status::stub_library}))
-    return contains(symptom.line(), "stub") ? certain({Clue::StubPath}) : likely({Clue::StubPath});
-  const bool start_failed = symptom.stage == Stage::Init || finds_no_device(symptom);
-  if (start_failed && symptom.shows(Clue::StubPath)) return likely({Clue::StubPath});
-  return symptom.has_status({status::insufficient_driver}) && driver_is_behind(symptom) == false
-             ? Weighing(possible({Clue::DriverVersion, Clue::Toolkit}))
-             : std::nullopt;
-}
-
 }  // namespace
 
-constinit const Rule stub_library{
-    .page = {.id = "stub-library",
+extern constinit const Rule stub_library{
+    .page = {.cause = Cause::StubLibrary,
              .summary = "the toolkit's link-time stub is loaded in place of the driver",
              .explanation =
                  "The toolkit has a `libcuda.so` in a `stubs` folder, so that programs can be linked where no "
@@ -45,7 +44,7 @@ constinit const Rule stub_library{
                  "Take the folder off the run-time search path and delete any hand-made `libcuda.so.1` link to the"
                  " stub. Use the folder with `-L` only.",
              .check = "LD_DEBUG=libs PROGRAM 2>&1 | grep 'init:.*libcuda'"},
-    .judge = judge_stub_library,
-    .weigh = weigh_stub_library};
+    .check = check_stub_library,
+    .needs = {.facts = {Fact::Machine, Fact::DriverCopies}, .at = {Stage::DriverLoad, Stage::Init}}};
 
 }  // namespace cuwhy::rules

@@ -1,3 +1,5 @@
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
@@ -21,46 +23,46 @@ std::optional<Evidence> find_uvm_defect(const Machine& machine) {
   return Evidence{"found", "opening /dev/nvidia-uvm fails with " + node->open_error.value_or(""), ""};
 }
 
-Verdict judge_uvm_unavailable(const Symptom& symptom) {
+Verdict check_uvm_unavailable(const Symptom& symptom) {
+  const bool driver_is_down = symptom.comes_with("NVML", "DRIVER_NOT_LOADED");
+  if (symptom.is(Problem::NoUvm)) return likely_if(!driver_is_down);
+  if (finds_no_device(symptom) && symptom.mentions(Clue::Suspend)) return likely().cite({Clue::Suspend});
+  if (driver_is_down || symptom.mentions(Clue::Windows)) return {};
+
   const Machine& machine = symptom.machine();
-  if (!symptom.init_gave({status::unknown, status::operating_system}) || machine.is_wsl || machine.is_tegra) return {};
+  if (!symptom.init_gave({status::unknown, status::operating_system})) return {};
+  // WSL and Jetson have no such module, but a log may only mention them in passing.
+  if ((machine.is_wsl || machine.is_tegra) && !symptom.is_quoted()) return {};
   if (machine.module.is_absent() || gpu_presence(machine) == Presence::Absent) return {};
   if (machine.device_nodes.known() && find_node(machine, "/dev/nvidiactl") == nullptr) return {};
   const std::optional<Evidence> defect = find_uvm_defect(machine);
   const bool suspended = machine.suspends.value_or(0) > 0;
   if (!defect && (!symptom.has_status({status::unknown}) || symptom.starts_with(Variation::None) == true)) return {};
 
-  Finding finding(defect ? Confidence::Proven : likely_if(suspended && !managed_gpus(machine).empty()),
-                  "CUDA cannot use the driver's `nvidia_uvm` module");
-  if (defect) finding.evidence.push_back(*defect);
+  const bool text_points_here =
+      symptom.mentions(Clue::Suspend) || symptom.mentions(Clue::Uvm) || symptom.mentions(Clue::DriverWorks);
+  Explanation finding = likely_if(text_points_here || (suspended && !managed_gpus(machine).empty()),
+                                  "CUDA cannot use the driver's `nvidia_uvm` module");
+  if (defect) finding.add(defect).confidence = Confidence::Proven;
   if (suspended)
     finding.add("found", "the machine has been suspended since it booted, which can leave that module stuck",
                 "/sys/power");
   if (machine.container.known()) {
     finding.fix("on the host, load the module and create its node; then start the container again",
-                "sudo nvidia-modprobe -u -c=0");
+                RunCommand{"sudo nvidia-modprobe -u -c=0"});
   } else if (machine.uvm.is_absent() || (defect && find_node(machine, "/dev/nvidia-uvm") == nullptr)) {
-    finding.fix("load the module and create its node", "sudo nvidia-modprobe -u -c=0");
+    finding.fix("load the module and create its node", RunCommand{"sudo nvidia-modprobe -u -c=0"});
   } else {
     finding.fix("close every CUDA program and reload the module",
-                "sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm && sudo nvidia-modprobe -u -c=0");
+                RunCommand{"sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm && sudo nvidia-modprobe -u -c=0"});
   }
-  return finding;
-}
-
-Weighing weigh_uvm_unavailable(const Symptom& symptom) {
-  if (symptom.is("kernel", {"NO_UVM"})) return likely_when(!symptom.text_has("NVML", "DRIVER_NOT_LOADED"));
-  if (!symptom.init_gave({status::unknown}))
-    return finds_no_device(symptom) && symptom.shows(Clue::Suspend) ? Weighing(likely({Clue::Suspend})) : std::nullopt;
-  if (symptom.shows(Clue::Windows) || symptom.text_has("NVML", "DRIVER_NOT_LOADED")) return ruled_out_by_text();
-  return likely_when(symptom.shows(Clue::Suspend) || symptom.shows(Clue::Uvm) || symptom.shows(Clue::DriverWorks),
-                     {Clue::Suspend, Clue::Uvm, Clue::DriverWorks});
+  return finding.cite({Clue::Suspend, Clue::Uvm, Clue::DriverWorks});
 }
 
 }  // namespace
 
-constinit const Rule uvm_unavailable{
-    .page = {.id = "uvm-unavailable",
+extern constinit const Rule uvm_unavailable{
+    .page = {.cause = Cause::UvmUnavailable,
              .summary = "the `nvidia_uvm` module cannot be used",
              .explanation =
                  "CUDA needs the `nvidia_uvm` module and `/dev/nvidia-uvm`; `nvidia-smi` does not, so it keeps "
@@ -69,7 +71,7 @@ constinit const Rule uvm_unavailable{
              .remedy = "Load the module and create its node with `nvidia-modprobe -u -c=0`. After a suspend, close all "
                        "CUDA programs and reload the module.",
              .check = "ls -l /dev/nvidia-uvm; grep nvidia-uvm /proc/devices"},
-    .judge = judge_uvm_unavailable,
-    .weigh = weigh_uvm_unavailable};
+    .check = check_uvm_unavailable,
+    .needs = {.facts = {Fact::Machine, Fact::Devices, Fact::FreshStart}, .at = {Stage::Init}}};
 
 }  // namespace cuwhy::rules

@@ -1,15 +1,24 @@
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Verdict judge_address_space_limit(const Symptom& symptom) {
+Verdict check_address_space_limit(const Symptom& symptom) {
   const Failure& failure = symptom.failure;
-  if (!symptom.has_status({status::out_of_memory}) && !symptom.init_gave({status::operating_system})) return {};
+  if (!ran_out_of_memory(symptom) && !symptom.init_gave({status::operating_system})) return {};
   const ManagedGpu* gpu = managed_gpu_of(symptom);
+  if (symptom.is_quoted() && !failure.device && ran_out_of_memory(symptom)) {
+    // The text has no figures from the moment of the failure.
+    const bool is_limited = symptom.mentions(Clue::AddressLimit) || symptom.mentions(Clue::AddressSanitizer);
+    const bool gpu_is_empty = gpu != nullptr && gpu->free_bytes.value_or(0) * 10 > gpu->total_bytes.value_or(0) * 9;
+    if (!is_limited && symptom.stage != Stage::Init && !(gpu_is_empty && failure.is<CallFailure>())) return {};
+    return likely_if(is_limited).cite({Clue::AddressLimit, Clue::AddressSanitizer, Clue::GpuMemory, Clue::Scheduler});
+  }
   std::optional<std::uint64_t> free = failure.device ? failure.device->free_bytes : std::nullopt;
   if (!free && gpu != nullptr && symptom.stage != Stage::Work) free = gpu->free_bytes;
-  const bool gpu_has_room = free > failure.requested_bytes.value_or(0) + (std::uint64_t{1} << 30U);
+  const bool gpu_has_room = free > failure.requested_bytes().value_or(0) + (std::uint64_t{1} << 30U);
   // cuInit takes no GPU memory.
   if (symptom.stage != Stage::Init && !gpu_has_room) return {};
 
@@ -21,39 +30,28 @@ Verdict judge_address_space_limit(const Symptom& symptom) {
   const bool certain = failure.address_limit
                            ? symptom.init_gave({status::out_of_memory}) || (cured && symptom.stage == Stage::Init)
                            : symptom.stage == Stage::Init && symptom.starts_with(Variation::None) == true;
-  Finding finding(proven_if(certain),
-                  failure.address_limit
-                      ? "`ulimit -v` leaves CUDA too little address space; the GPU's memory is not the problem"
-                      : "AddressSanitizer guards the addresses that CUDA needs");
+  Explanation finding =
+      proven_if(certain, failure.address_limit
+                             ? "`ulimit -v` leaves CUDA too little address space; the GPU's memory is not the problem"
+                             : "AddressSanitizer guards the addresses that CUDA needs");
   if (free) finding.add("found", byte_size(*free) + " free on the GPU");
   if (failure.address_limit) {
     finding.add("found", "address space is limited to " + byte_size(*failure.address_limit), "ulimit -v");
     if (cured && symptom.stage == Stage::Init) finding.add("tried", "CUDA starts with the limit raised");
     finding.fix(under_scheduler(symptom) ? "have the job limit resident memory, not virtual memory" : "lift the limit",
-                "ulimit -v unlimited");
+                LiftAddressLimit{});
   } else {
     finding.add("found", "the process runs under AddressSanitizer, without `protect_shadow_gap=0`");
-    finding.fix(
-        "leave the gap unguarded",
-        "export ASAN_OPTIONS=" + shell_word(asan_options + (asan_options.empty() ? "" : ":") + "protect_shadow_gap=0"));
+    finding.fix("leave the gap unguarded",
+                SetVariable{"ASAN_OPTIONS", asan_options + (asan_options.empty() ? "" : ":") + "protect_shadow_gap=0"});
   }
   return finding;
 }
 
-Weighing weigh_address_space_limit(const Symptom& symptom) {
-  if (!symptom.has_status({status::out_of_memory}) || symptom.failure.device) return {};
-  const std::vector<Clue> cited{Clue::AddressLimit, Clue::AddressSanitizer, Clue::GpuMemory, Clue::Scheduler};
-  if (symptom.shows(Clue::AddressLimit) || symptom.shows(Clue::AddressSanitizer)) return likely(cited);
-  const ManagedGpu* gpu = managed_gpu_of(symptom);
-  const bool gpu_is_empty = gpu != nullptr && gpu->free_bytes.value_or(0) * 10 > gpu->total_bytes.value_or(0) * 9;
-  return symptom.stage == Stage::Init || (gpu_is_empty && symptom.failure.library.empty()) ? Weighing(possible(cited))
-                                                                                           : std::nullopt;
-}
-
 }  // namespace
 
-constinit const Rule address_space_limit{
-    .page = {.id = "address-space-limit",
+extern constinit const Rule address_space_limit{
+    .page = {.cause = Cause::AddressSpaceLimit,
              .summary = "the driver cannot reserve host address space",
              .explanation =
                  "CUDA reserves many gigabytes of virtual addresses as it starts, without using that memory. "
@@ -62,7 +60,10 @@ constinit const Rule address_space_limit{
              .remedy = "Lift the limit with `ulimit -v unlimited`, and limit resident memory instead. With "
                        "AddressSanitizer, set `ASAN_OPTIONS=protect_shadow_gap=0`.",
              .check = "ulimit -v"},
-    .judge = judge_address_space_limit,
-    .weigh = weigh_address_space_limit};
+    .check = check_address_space_limit,
+    .needs = {.facts = {Fact::Devices, Fact::FreshStart, Fact::StartWithoutAddressLimit},
+              .at = {Stage::Init},
+              .after = {status::out_of_memory}},
+    .supersedes = {Cause::OutOfMemory}};
 
 }  // namespace cuwhy::rules

@@ -1,9 +1,11 @@
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-// Nothing if that depends on GPUs that are not known.
+// Gives nothing if the answer depends on GPUs that are not known.
 std::optional<bool> selects_nothing(std::string_view value, std::span<const ManagedGpu> gpus) {
   std::vector<std::string_view> entries = split(value, ",");
   const std::string_view first = trim(entries.front());
@@ -18,16 +20,23 @@ std::optional<bool> selects_nothing(std::string_view value, std::span<const Mana
   return gpus.empty() ? std::nullopt : std::optional(index >= std::ssize(gpus));
 }
 
-Verdict judge_devices_hidden(const Symptom& symptom) {
+Verdict check_devices_hidden(const Symptom& symptom) {
+  if (!finds_no_device(symptom) && !symptom.init_gave({status::invalid_device})) return {};
+  const auto clues = {Clue::VisibleDevices, Clue::DriverWorks, Clue::Scheduler};
   const std::optional<std::string> value = symptom.setting("CUDA_VISIBLE_DEVICES");
-  if (!value || !symptom.init_gave({status::no_device, status::invalid_device})) return {};
-  const std::span<const ManagedGpu> gpus = managed_gpus(symptom.machine());
+  // A log that does not show the variable leaves open whether it is set.
+  if (!value) return symptom.is_quoted() && finds_no_device(symptom) ? Verdict(possible().cite(clues)) : Verdict();
+  // A log lists only one of the machine's GPUs.
+  const std::span<const ManagedGpu> gpus =
+      symptom.is_quoted() ? std::span<const ManagedGpu>() : managed_gpus(symptom.machine());
   const std::optional<bool> hides_all = selects_nothing(*value, gpus);
   const bool cured = symptom.cured_by(Variation::AllDevices);
   if (!cured && (hides_all == false || symptom.starts_with(Variation::AllDevices) == false)) return {};
 
-  Finding finding(cured ? Confidence::Proven : likely_if(hides_all == true),
-                  "`CUDA_VISIBLE_DEVICES` leaves this process no GPU");
+  Explanation finding =
+      likely_if(hides_all == true || (symptom.mentions(Clue::VisibleDevices) && finds_no_device(symptom)),
+                "`CUDA_VISIBLE_DEVICES` leaves this process no GPU");
+  if (cured) finding.confidence = Confidence::Proven;
   const std::optional<Run>& run = symptom.facts->run;
   const bool set_inside = run && variable(run->environment, "CUDA_VISIBLE_DEVICES") != value;
   finding.add("found", code("CUDA_VISIBLE_DEVICES=" + *value) + (value->empty() ? ", which is empty" : ""),
@@ -44,22 +53,15 @@ Verdict judge_devices_hidden(const Symptom& symptom) {
   } else if (set_inside) {
     finding.fix("change the line in the program or its launcher that sets the variable");
   } else {
-    finding.fix("unset it, or list only GPUs that exist, each once", "unset CUDA_VISIBLE_DEVICES");
+    finding.fix("unset it, or list only GPUs that exist, each once", UnsetVariable{"CUDA_VISIBLE_DEVICES"});
   }
-  return finding;
-}
-
-Weighing weigh_devices_hidden(const Symptom& symptom) {
-  if (!finds_no_device(symptom)) return {};
-  const std::optional<std::string> value = symptom.setting("CUDA_VISIBLE_DEVICES");
-  if (value && trim(before(*value, ",")) == "0") return ruled_out_by_text();
-  return likely_when(value.has_value(), {Clue::VisibleDevices, Clue::DriverWorks, Clue::Scheduler});
+  return finding.cite(clues);
 }
 
 }  // namespace
 
-constinit const Rule devices_hidden{
-    .page = {.id = "devices-hidden",
+extern constinit const Rule devices_hidden{
+    .page = {.cause = Cause::DevicesHidden,
              .summary = "`CUDA_VISIBLE_DEVICES` leaves no GPU",
              .explanation =
                  "CUDA reads this variable when it starts. An empty value hides every GPU, the list ends at its "
@@ -67,8 +69,9 @@ constinit const Rule devices_hidden{
                  "own code, where the shell does not show it.",
              .remedy = "Unset it, or name a GPU that exists. Under a scheduler, ask for a GPU and leave the variable "
                        "alone.",
-             .check = "echo \"[${CUDA_VISIBLE_DEVICES-unset}]\"; nvidia-smi -L"},
-    .judge = judge_devices_hidden,
-    .weigh = weigh_devices_hidden};
+             .check = "echo \"[${CUDA_VISIBLE_DEVICES-unset}]\"; nvidia-smi -L",
+             .check_on_windows = "cmd /c \"set CUDA_VISIBLE_DEVICES & nvidia-smi -L\""},
+    .check = check_devices_hidden,
+    .needs = {.facts = {Fact::Devices, Fact::FreshStart, Fact::StartWithAllGpus}, .at = {Stage::Init}}};
 
 }  // namespace cuwhy::rules

@@ -1,4 +1,6 @@
 #include "rules/rule.hpp"
+#include "triage/attribution.hpp"
+#include "triage/description.hpp"
 
 namespace cuwhy::rules {
 namespace {
@@ -17,32 +19,32 @@ std::string_view capture_advice(int violation) {
   }
 }
 
-Verdict judge_capture_violation(const Symptom& symptom) {
-  if (!is_capture_error(symptom.failure.status)) return {};
+Verdict check_capture_violation(const Symptom& symptom) {
+  if (!is_capture_error(symptom.failure.status())) return {};
   const Failure* offender = &symptom.failure;
   for (const Failure& earlier : symptom.process->failures) {
-    const bool offends = is_capture_error(earlier.status) && earlier.status != status::capture_invalidated;
+    const bool offends = is_capture_error(earlier.status()) && earlier.status() != status::capture_invalidated;
     if (offends && symptom.has_status({status::capture_invalidated}) &&
         earlier.first_seconds <= symptom.failure.last_seconds)
       offender = &earlier;
   }
-  const std::string call = offender->status != status::capture_invalidated ? public_call_name(*offender) : "";
-  Finding finding(Confidence::Proven,
-                  call.empty() ? "a forbidden call spoilt the capture of a stream"
-                               : fmt::format("{} was called in a way that stream capture forbids", code(call)));
+  const std::string call = offender->status() != status::capture_invalidated ? public_call_name(*offender) : "";
+  Explanation finding =
+      proven(call.empty() ? "a forbidden call spoilt the capture of a stream"
+                          : fmt::format("{} was called in a way that stream capture forbids", code(call)));
   if (offender != &symptom.failure) finding.evidence = describe_failure(*symptom.process, *offender, "earlier");
   if (std::optional<Evidence> place = locate("capture", symptom.process->capture_stack)) {
     place->text = "began at " + place->text;
     finding.evidence.push_back(std::move(*place));
   }
-  finding.fix(std::string(capture_advice(offender->status)));
+  finding.fix(std::string(capture_advice(offender->status())));
   return finding;
 }
 
 }  // namespace
 
-constinit const Rule capture_violation{
-    .page = {.id = "capture-violation",
+extern constinit const Rule capture_violation{
+    .page = {.cause = Cause::CaptureViolation,
              .summary = "something forbidden happened while a stream was being captured",
              .explanation =
                  "While a stream is captured into a graph, nothing may wait for it, allocate with `cudaMalloc` or "
@@ -50,8 +52,7 @@ constinit const Rule capture_violation{
                  "906, and the capture is spoilt: the calls after it get 901, which is often the only error that a"
                  " program prints.",
              .remedy = "Move synchronisation and allocation out of the capture, warm libraries up before it, and use "
-                       "non-blocking streams.",
-             .check = ""},
-    .judge = judge_capture_violation};
+                       "non-blocking streams."},
+    .check = check_capture_violation};
 
 }  // namespace cuwhy::rules

@@ -1,9 +1,12 @@
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
+#include "triage/attribution.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Verdict judge_invalid_argument(const Symptom& symptom) {
+Verdict check_invalid_argument(const Symptom& symptom) {
+  if (starts_with_any(maths_library_status(symptom), {"INVALID", "BAD_PARAM", "NOT_SUPPORTED"})) return possible();
   constexpr int invalid_pitch = 12;
   constexpr int invalid_symbol = 13;
   constexpr int invalid_direction = 21;
@@ -12,20 +15,22 @@ Verdict judge_invalid_argument(const Symptom& symptom) {
   const Failure& failure = symptom.failure;
   const bool fits = symptom.has_status({status::invalid_value, status::invalid_handle, invalid_pitch, invalid_symbol,
                                         invalid_direction, already_registered, not_registered});
-  if (!fits || symptom.stage != Stage::Work || launch_config.judge(symptom)) return {};
+  if (!fits || symptom.stage != Stage::Work) return {};
+  if (symptom.has_status({status::invalid_value}) && symptom.comes_with(Problem::LaunchLimit)) return {};
 
   const std::string call = public_call_name(failure);
-  const auto null = std::ranges::find_if(failure.arguments, [](const Argument& argument) {
-    return argument.value == "NULL" && argument.name != "stream";
-  });
-  const bool has_null = null != failure.arguments.end();
+  const std::vector<Argument> arguments =
+      failure.is<CallFailure>() ? failure.as<CallFailure>()->arguments : std::vector<Argument>();
+  const auto null = std::ranges::find_if(
+      arguments, [](const Argument& argument) { return argument.value == "NULL" && argument.name != "stream"; });
+  const bool has_null = null != arguments.end();
   // A library's bad argument may be one that it was given, or may not have been the reason at all.
   const bool certain =
-      failure.origin == Origin::DriverCall && (failure.was_reported || is_own_call(*symptom.process, failure));
+      failure.came_from(StatusSource::Returned) && (failure.was_reported || is_own_call(*symptom.process, failure));
   const std::string_view what =
       symptom.has_status({status::invalid_handle}) ? "a handle that is not valid" : "an argument that it refuses";
-  Finding finding(proven_if(certain), fmt::format("{} was given {}", call.empty() ? "a CUDA call" : code(call),
-                                                  has_null ? "a null " + null->name : std::string(what)));
+  Explanation finding = proven_if(certain, fmt::format("{} was given {}", call.empty() ? "a CUDA call" : code(call),
+                                                       has_null ? "a null " + null->name : std::string(what)));
   if (has_null) {
     finding.fix(fmt::format("find out why the {} is null: its allocation may have failed, or never run", null->name));
   } else if (symptom.has_status({status::invalid_handle})) {
@@ -40,26 +45,16 @@ Verdict judge_invalid_argument(const Symptom& symptom) {
   return finding;
 }
 
-Weighing weigh_invalid_argument(const Symptom& symptom) {
-  const bool from_library = symptom.failure.library.starts_with("cu") &&
-                            starts_with_any(symptom.failure.condition, {"INVALID", "BAD_PARAM", "NOT_SUPPORTED"});
-  if (symptom.has_status({status::invalid_value}) && symptom.text_has("", "LAUNCH_LIMIT")) return ruled_out_by_text();
-  if (symptom.has_status({status::invalid_value}) && launch_config.weigh(symptom)) return possible();
-  return from_library ? Weighing(possible()) : std::nullopt;
-}
-
 }  // namespace
 
-constinit const Rule invalid_argument{
-    .page = {.id = "invalid-argument",
+extern constinit const Rule invalid_argument{
+    .page = {.cause = Cause::InvalidArgument,
              .summary = "the program passes a bad pointer, size or handle",
              .explanation =
                  "A call was refused for one of its arguments, and no narrower cause fits. The usual ones are a "
                  "null or freed pointer, a host pointer where a device pointer belongs, a size beyond the "
                  "allocation, and a stream or event that is destroyed or belongs to another GPU.",
-             .remedy = "Correct the call that the report shows.",
-             .check = ""},
-    .judge = judge_invalid_argument,
-    .weigh = weigh_invalid_argument};
+             .remedy = "Correct the call that the report shows."},
+    .check = check_invalid_argument};
 
 }  // namespace cuwhy::rules

@@ -1,14 +1,21 @@
-#include "rules/program/suspects.hpp"
+#include "rules/evidence/suspects.hpp"
 #include "rules/rule.hpp"
+#include "triage/waits.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Verdict judge_kernel_never_ends(const Symptom& symptom) {
+Verdict check_kernel_never_ends(const Symptom& symptom) {
+  if (symptom.is("NCCL", {"TIMEOUT"}))
+    return likely().add("note", "a collective waited for other ranks; the first rank to fail or stall has the cause");
+  if (symptom.is(Problem::SaidToHang)) {
+    const bool synchronises = symptom.mentions(Clue::Synchronising);
+    const bool has_rival = symptom.mentions(Clue::CompilingPtx) || symptom.mentions(Clue::Constructor) ||
+                           (symptom.mentions(Clue::FirstCall) && !synchronises);
+    return has_rival ? Verdict() : likely_if(synchronises).cite({Clue::Synchronising});
+  }
   const Hang* hang = symptom.hang();
-  if (hang == nullptr || synchronising_thread(*hang) == nullptr || compiling_thread(*hang) != nullptr ||
-      is_deadlocked_on_loader(*hang))
-    return {};
+  if (hang == nullptr || synchronising_thread(*hang) == nullptr) return {};
   const Suspects suspects = find_suspects(symptom);
   const std::vector<std::string>& kernels = hang->process.unfinished.kernels;
   const bool is_collective =
@@ -17,7 +24,7 @@ Verdict judge_kernel_never_ends(const Symptom& symptom) {
                                      : "the program waits for " + suspects.subject + ", which has not ended";
   if (is_collective && !hang->ended) headline = "an NCCL kernel waits for other ranks";
   // A long kernel looks the same.
-  Finding finding(likely_if(!kernels.empty() || hang->process.unfinished.includes_graph), headline);
+  Explanation finding = likely_if(!kernels.empty() || hang->process.unfinished.includes_graph, headline);
   finding.evidence = suspects.evidence;
   if (hang->ended) return finding;
   if (hang->attached && !symptom.facts->identity.on_windows)
@@ -29,19 +36,10 @@ Verdict judge_kernel_never_ends(const Symptom& symptom) {
   return finding;
 }
 
-Weighing weigh_kernel_never_ends(const Symptom& symptom) {
-  if (symptom.is("NCCL", {"TIMEOUT"}))
-    return likely({}, "a collective waited for other ranks; the first rank to fail or stall has the cause");
-  if (!symptom.is("person", {"HANG"}) || symptom.shows(Clue::CompilingPtx) || symptom.shows(Clue::Constructor))
-    return {};
-  if (symptom.shows(Clue::Synchronising)) return likely({Clue::Synchronising});
-  return symptom.shows(Clue::FirstCall) ? std::nullopt : Weighing(possible());
-}
-
 }  // namespace
 
-constinit const Rule kernel_never_ends{
-    .page = {.id = "kernel-never-ends",
+extern constinit const Rule kernel_never_ends{
+    .page = {.cause = Cause::KernelNeverEnds,
              .summary = "the host waits for a kernel that does not finish",
              .explanation =
                  "A kernel's loop never meets its exit condition, or it waits for something that never comes. An "
@@ -51,7 +49,6 @@ constinit const Rule kernel_never_ends{
                  "Check the kernel's exit condition and barriers. For NCCL, find the rank that did not arrive, and"
                  " read its log.",
              .check = "cuwhy --hang-after 10 PROGRAM"},
-    .judge = judge_kernel_never_ends,
-    .weigh = weigh_kernel_never_ends};
+    .check = check_kernel_never_ends};
 
 }  // namespace cuwhy::rules

@@ -1,10 +1,12 @@
 #include "knowledge/libraries.hpp"
 #include "rules/rule.hpp"
+#include "triage/attribution.hpp"
+#include "triage/waits.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-// The outermost of the library's own frames that the loader has called.
+// Gives the outermost of the library's own frames that the loader has called.
 const Frame* running_constructor(const Stack& stack) {
   const Frame* own = nullptr;
   for (const Frame& frame : stack) {
@@ -14,7 +16,16 @@ const Frame* running_constructor(const Stack& stack) {
   return nullptr;
 }
 
-Verdict judge_loader_lock_deadlock(const Symptom& symptom) {
+Verdict check_loader_lock_deadlock(const Symptom& symptom) {
+  if (symptom.is(Problem::SaidToHang) && !symptom.mentions(Clue::CompilingPtx)) {
+    if (symptom.mentions(Clue::Constructor)) return likely().cite({Clue::Constructor});
+    if (!symptom.mentions(Clue::InLibrary)) return {};
+    return possible()
+        .cite({Clue::InLibrary, Clue::FirstCall})
+        .add("note",
+             "it is this if the stuck process is idle and its stack shows `DllMain`, `LdrpCallInitRoutine` or "
+             "`_dl_init`");
+  }
   const Hang* hang = symptom.hang();
   if (hang == nullptr || !is_deadlocked_on_loader(*hang)) return {};
   const ThreadSample& holder = *std::ranges::find(hang->threads, true, &ThreadSample::holds_loader);
@@ -22,14 +33,14 @@ Verdict judge_loader_lock_deadlock(const Symptom& symptom) {
   const bool on_windows = symptom.facts->identity.on_windows;
   const std::string kind = on_windows ? "`DllMain` or a static constructor of " : "a constructor of ";
   const std::string who = constructor != nullptr ? kind + code(file_name(constructor->module)) : "a thread";
-  Finding finding(proven_if(constructor != nullptr && !hang->ended),
-                  who + " holds the loader's lock while it waits, and another thread needs that lock");
+  Explanation finding = proven_if(constructor != nullptr && !hang->ended,
+                                  who + " holds the loader's lock while it waits, and another thread needs that lock");
   const std::string name = constructor != nullptr && !constructor->function.empty() && !on_windows
                                ? " in " + code(short_function_name(constructor->function))
                                : "";
   finding.add("holder", fmt::format("thread {} waits{}", holder.id, name),
               constructor != nullptr ? constructor->module : "");
-  if (std::optional<Evidence> place = locate("at", holder.stack)) finding.evidence.push_back(std::move(*place));
+  finding.add(locate("at", holder.stack));
   for (const ThreadSample& thread : hang->threads) {
     if (thread.waits_for_loader) finding.add("blocked", fmt::format("thread {} waits for the lock", thread.id));
   }
@@ -39,19 +50,10 @@ Verdict judge_loader_lock_deadlock(const Symptom& symptom) {
   return finding;
 }
 
-Weighing weigh_loader_lock_deadlock(const Symptom& symptom) {
-  if (!symptom.is("person", {"HANG"}) || symptom.shows(Clue::CompilingPtx)) return {};
-  if (symptom.shows(Clue::Constructor)) return likely({Clue::Constructor});
-  if (!symptom.shows(Clue::InLibrary)) return {};
-  return possible(
-      {Clue::InLibrary, Clue::FirstCall},
-      "it is this if the stuck process is idle and its stack shows `DllMain`, `LdrpCallInitRoutine` or `_dl_init`");
-}
-
 }  // namespace
 
-constinit const Rule loader_lock_deadlock{
-    .page = {.id = "loader-lock-deadlock",
+extern constinit const Rule loader_lock_deadlock{
+    .page = {.cause = Cause::LoaderLockDeadlock,
              .summary = "CUDA is started while the loader's lock is held",
              .explanation =
                  "`DllMain` and a library's static constructors run under the loader's lock. Starting CUDA loads "
@@ -59,8 +61,9 @@ constinit const Rule loader_lock_deadlock{
                  " ever. Device queries can work while the first call that makes a context hangs.",
              .remedy = "Start CUDA from an ordinary function that is called after loading, never from `DllMain` or a "
                        "global constructor.",
-             .check = "cuwhy attach PID # on Windows, in WinDbg: ~*k"},
-    .judge = judge_loader_lock_deadlock,
-    .weigh = weigh_loader_lock_deadlock};
+             .check = "cuwhy attach PID # on Windows, in WinDbg: ~*k",
+             .check_on_windows = "cuwhy attach PID"},
+    .check = check_loader_lock_deadlock,
+    .supersedes = {Cause::KernelNeverEnds}};
 
 }  // namespace cuwhy::rules

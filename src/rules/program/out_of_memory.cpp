@@ -1,25 +1,28 @@
 #include "knowledge/calls.hpp"
+#include "rules/evidence/machine.hpp"
+#include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
 namespace cuwhy::rules {
 namespace {
 
-Verdict judge_out_of_memory(const Symptom& symptom) {
+Verdict check_out_of_memory(const Symptom& symptom) {
+  if (symptom.is("cuDNN", {"NO_ALGORITHM"}) || library_failed_to_start(symptom))
+    return possible().cite({Clue::GpuMemory});
   const Failure& failure = symptom.failure;
-  if (!symptom.has_status({status::out_of_memory}) || symptom.stage != Stage::Work) return {};
-  if (gpu_memory_full.judge(symptom) || address_space_limit.judge(symptom)) return {};
+  if (!ran_out_of_memory(symptom) || symptom.stage != Stage::Work) return {};
   if (is_host_allocation_call(failure.call)) {
-    Finding finding(Confidence::Likely, "the program asks for more pinned host memory than the system will give");
-    if (failure.requested_bytes)
-      finding.add("needed", byte_size(*failure.requested_bytes) + " of host memory, not GPU memory");
+    Explanation finding = likely("the program asks for more pinned host memory than the system will give");
+    if (failure.requested_bytes())
+      finding.add("needed", byte_size(*failure.requested_bytes()) + " of host memory, not GPU memory");
     finding.fix("pin less memory at a time, or raise the job's memory limit");
     return finding;
   }
   const Device device = failure.device.value_or(Device{});
-  const std::uint64_t needed = failure.requested_bytes.value_or(0);
+  const std::uint64_t needed = failure.requested_bytes().value_or(0);
   const bool exceeds_gpu = device.total_bytes && needed > *device.total_bytes;
-  Finding finding(
-      proven_if(device.free_bytes && needed > *device.free_bytes),
+  Explanation finding = proven_if(
+      device.free_bytes && needed > *device.free_bytes,
       exceeds_gpu ? "the program asks for more memory than the GPU has" : "the program has used up the GPU's memory");
   if (needed > 0) finding.add("needed", byte_size(needed));
   if (device.free_bytes && device.total_bytes) {
@@ -36,22 +39,13 @@ Verdict judge_out_of_memory(const Symptom& symptom) {
                     ? "check how the size is computed, or split the data into pieces"
                     : "reduce the batch, the input or the number of workers, and free what is no longer needed");
   }
-  return finding;
-}
-
-Weighing weigh_out_of_memory(const Symptom& symptom) {
-  if (symptom.is("cuDNN", {"NO_ALGORITHM"}) || library_failed_to_start(symptom)) return possible({Clue::GpuMemory});
-  if (!symptom.has_status({status::out_of_memory}) || symptom.stage != Stage::Work) return {};
-  const auto is_likely = [&symptom](const Rule& rival) {
-    return rival.weigh(symptom).value_or(Weight{}).confidence == Confidence::Likely;
-  };
-  return likely_when(!is_likely(gpu_memory_full) && !is_likely(address_space_limit), {Clue::GpuMemory});
+  return finding.cite({Clue::GpuMemory});
 }
 
 }  // namespace
 
-constinit const Rule out_of_memory{
-    .page = {.id = "out-of-memory",
+extern constinit const Rule out_of_memory{
+    .page = {.cause = Cause::OutOfMemory,
              .summary = "the program's own allocations exhaust the GPU",
              .explanation =
                  "The program asked for more than was free, and other processes do not account for the shortage. "
@@ -61,7 +55,7 @@ constinit const Rule out_of_memory{
                  "Reduce the batch, the input, the number of models loaded or the number of workers, and free what"
                  " is no longer needed.",
              .check = "nvidia-smi --query-gpu=memory.used,memory.total --format=csv -l 1"},
-    .judge = judge_out_of_memory,
-    .weigh = weigh_out_of_memory};
+    .check = check_out_of_memory,
+    .needs = {.facts = {Fact::Devices}, .after = {status::out_of_memory}}};
 
 }  // namespace cuwhy::rules

@@ -1,4 +1,7 @@
+#include "rules/evidence/machine.hpp"
 #include "rules/rule.hpp"
+#include "triage/attribution.hpp"
+#include "triage/waits.hpp"
 
 namespace cuwhy::rules {
 namespace {
@@ -19,27 +22,27 @@ std::vector<std::string> ruled_out(const Symptom& symptom) {
   return causes;
 }
 
-Verdict judge_unexplained(const Symptom& symptom) {
+Verdict check_unexplained(const Symptom& symptom) {
+  if (symptom.failure.is<Prediction>() || symptom.is(Problem::SaidToBeSlow)) return {};
   constexpr std::size_t most_frames = 6;
   if (const Hang* hang = symptom.hang()) {
-    Finding finding(Confidence::Possible,
-                    hang->ended ? "a CUDA call took long, and then returned"
-                                : "the program is stuck or still at work, and cuwhy cannot tell which or why");
+    Explanation finding =
+        possible(hang->ended ? "a CUDA call took long, and then returned"
+                             : "the program is stuck or still at work, and cuwhy cannot tell which or why");
     finding.evidence = folded_stacks(*hang);
     finding.add("not", "the loader's lock, PTX compilation, or a wait for a kernel");
     finding.fix("look at the first of your own functions on these stacks");
     return finding;
   }
-  if (symptom.facts->log) {
-    if (symptom.is("person", {"SLOW"})) return {};
-    Finding finding(Confidence::Possible, "something failed, and this text does not tell why");
-    finding.fix("run the program under cuwhy on that machine", "cuwhy PROGRAM");
+  if (symptom.is_quoted()) {
+    Explanation finding = possible("something failed, and this text does not tell why");
+    finding.fix("run the program under cuwhy on that machine", RunCommand{"cuwhy PROGRAM"});
     return finding;
   }
   const std::string call = public_call_name(symptom.failure);
   const std::string what =
-      symptom.stage == Stage::Load ? "loading the driver" : (call.empty() ? "a CUDA call" : code(call));
-  Finding finding(Confidence::Possible, what + " failed, and cuwhy cannot tell why");
+      symptom.stage == Stage::DriverLoad ? "loading the driver" : (call.empty() ? "a CUDA call" : code(call));
+  Explanation finding = possible(what + " failed, and cuwhy cannot tell why");
   if (symptom.has_status({status::not_initialized}) && !symptom.process->called_init && symptom.facts->run) {
     finding.add("found", "this process never called `cuInit`, which the driver API needs first");
   }
@@ -65,15 +68,16 @@ Verdict judge_unexplained(const Symptom& symptom) {
 
 }  // namespace
 
-constinit const Rule unexplained{
-    .page = {.id = "unexplained",
+extern constinit const Rule unexplained{
+    .page = {.cause = Cause::Unexplained,
              .summary = "a CUDA call failed or the program is stuck, and no rule fits",
              .explanation =
                  "cuwhy saw the failure but cannot name its cause. It shows the call, the stack and what it ruled "
                  "out, and does not guess.",
              .remedy = "Search for the error's name together with the call. When you ask for help, attach a Markdown "
-                       "report, which masks names and serial numbers.",
-             .check = ""},
-    .judge = judge_unexplained};
+                       "report, which masks names and serial numbers."},
+    .check = check_unexplained,
+    .needs = {.facts = {Fact::Machine, Fact::DriverCopies, Fact::Devices, Fact::FreshStart},
+              .at = {Stage::DriverLoad, Stage::Init, Stage::Context, Stage::Work}}};
 
 }  // namespace cuwhy::rules

@@ -22,8 +22,8 @@ std::span<const T> used_part(const std::array<T, Size>& table, std::uint64_t cou
   return {table.data(), std::min<std::uint64_t>(count, Size)};
 }
 
-void decode_arguments(const wire::Failure& row, Failure& failure) {
-  const std::vector<std::string_view> signature = split_words(call_signature(failure.call));
+void decode_arguments(const wire::Failure& row, std::string_view call, CallFailure& failure) {
+  const std::vector<std::string_view> signature = split_words(call_signature(call));
   for (std::size_t index = 0; index < signature.size(); ++index) {
     const std::string name(before(signature[index], ":"));
     const std::string_view kind = after(signature[index], ":");
@@ -35,17 +35,17 @@ void decode_arguments(const wire::Failure& row, Failure& failure) {
   }
 }
 
+std::string_view log_of(const wire::Failure& row) { return {row.log.data(), strnlen(row.log.data(), row.log.size())}; }
+
 void decode_log(const wire::Failure& row, Failure& failure) {
-  for (const std::string_view line : split_lines({row.log.data(), strnlen(row.log.data(), row.log.size())}))
-    add_driver_message(line, failure);
+  for (const std::string_view line : split_lines(log_of(row))) add_driver_message(line, failure);
+  if (!failure.came_from(StatusSource::ErrorLookup) || failure.messages.empty()) return;
   // Runtimes up to 10.0 number their errors differently, but word them the same.
-  if (failure.origin == Origin::ErrorLookup && !failure.log.empty()) {
-    const StatusInfo* named = find_status(failure.log.front());
-    const StatusInfo* numbered = find_status(failure.status);
-    if (named != nullptr && (numbered == nullptr || numbered->message != named->message))
-      failure.status = named->number;
-    failure.log.clear();
-  }
+  const StatusInfo* named = find_status(failure.messages.front());
+  const StatusInfo* numbered = find_status(failure.status());
+  if (named != nullptr && (numbered == nullptr || numbered->message != named->message))
+    std::get<CallFailure>(failure.kind).status = named->number;
+  failure.messages.clear();
 }
 
 LaunchShape decode_launch(const wire::LaunchShape& launch) {
@@ -77,13 +77,9 @@ std::string error_output(const wire::Process& record) {
   return end <= ring.size() ? ring.substr(0, end) : ring.substr(end % ring.size()) + ring.substr(0, end % ring.size());
 }
 
-Origin decode_origin(wire::Origin origin) {
-  switch (origin) {
-    case wire::Origin::DriverLog: return Origin::DriverLog;
-    case wire::Origin::ErrorLookup: return Origin::ErrorLookup;
-    case wire::Origin::Loader: return Origin::Loader;
-    default: return Origin::DriverCall;
-  }
+StatusSource decode_source(wire::Origin origin) {
+  if (origin == wire::Origin::DriverLog) return StatusSource::DriverLog;
+  return origin == wire::Origin::ErrorLookup ? StatusSource::ErrorLookup : StatusSource::Returned;
 }
 
 }  // namespace
@@ -178,27 +174,30 @@ Device RecordReader::read_device(const wire::Device& device, int status) const {
 
 Failure RecordReader::read_failure(const wire::Failure& row) const {
   Failure failure;
-  failure.origin = decode_origin(row.origin);
-  failure.call = text(row.call);
-  failure.status = row.origin == wire::Origin::Loader ? 0 : row.status;
-  failure.subject = demangle(text(row.subject));
-  if (failure.subject.starts_with('@')) failure.subject.clear();
-  failure.owner = text(row.owner);
-  decode_arguments(row, failure);
-  decode_log(row, failure);
+  if (row.origin == wire::Origin::Loader) {
+    failure = load_failure(text(row.subject), std::string(trim(log_of(row))));
+    failure.call = text(row.call);
+  } else {
+    CallFailure call{row.status, decode_source(row.origin), demangle(text(row.subject)), text(row.owner)};
+    if (call.kernel.starts_with('@')) call.kernel.clear();
+    if (row.launch.is_set != 0) call.launch = decode_launch(row.launch);
+    decode_arguments(row, text(row.call), call);
+    failure = {std::move(call), text(row.call)};
+    decode_log(row, failure);
+  }
   failure.count = row.count;
   failure.first_seconds = seconds(row.first_time);
   failure.last_seconds = seconds(row.last_time);
   failure.succeeded_later = row.succeeded_later != 0;
   failure.was_reported = row.was_reported != 0;
   // A healthy PyTorch process has dozens of these, and their details would be most of its report.
-  if (is_routine_failure(failure.call, failure.status) && !failure.was_reported) return failure;
+  if (is_routine_failure(failure.call, failure.status()) && !failure.was_reported) return failure;
 
   failure.stack = read_stack(row.stack);
   failure.environment = read_environment(row.environment);
   if (row.address_limit != 0) failure.address_limit = row.address_limit;
   if (row.device.name != 0) failure.device = read_device(row.device, row.status);
-  if (row.launch.is_set != 0) failure.launch = decode_launch(row.launch);
+
   return failure;
 }
 

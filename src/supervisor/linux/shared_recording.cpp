@@ -27,7 +27,7 @@ std::span<wire::Process> used_slots(wire::Recording& shared) {
 
 bool is_troubled(const Process& process) {
   return process.python_error || std::ranges::any_of(process.failures, [](const Failure& failure) {
-           return !is_routine_failure(failure.call, failure.status);
+           return !is_routine_failure(failure.call, failure.status());
          });
 }
 

@@ -89,11 +89,11 @@ class OutsideView final : public Recording {
 
   void note_failure(Failure failure, double age) {
     constexpr std::size_t most_failures = 48;
-    if (is_routine_failure(failure.call, failure.status)) return;
+    if (is_routine_failure(failure.call, failure.status())) return;
     failure.environment = run_.environment;
     failure.first_seconds = failure.last_seconds = age;
     const auto same = std::ranges::find_if(failures_, [&failure](const Failure& other) {
-      return other.call == failure.call && other.status == failure.status;
+      return other.call == failure.call && other.status() == failure.status();
     });
     if (same != failures_.end()) {
       failure.count += same->count;

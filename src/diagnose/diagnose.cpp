@@ -1,0 +1,103 @@
+#include "diagnose/diagnose.hpp"
+
+#include "diagnose/explain_symptom.hpp"
+#include "diagnose/file_summary.hpp"
+#include "diagnose/series/comparison.hpp"
+#include "diagnose/summary.hpp"
+#include "finding/shell_wording.hpp"
+#include "rules/evidence/machine.hpp"
+#include "triage/attribution.hpp"
+#include "triage/description.hpp"
+#include "triage/triage.hpp"
+
+namespace cuwhy {
+namespace {
+
+// One cause gives one finding. The first symptom speaks for the others.
+void fold_in(std::vector<Finding>& findings, Finding finding, const Symptom& symptom) {
+  constexpr std::ptrdiff_t most_named = 3;
+  const auto first = std::ranges::find(findings, finding.cause, &Finding::cause);
+  if (first == findings.end()) {
+    findings.push_back(std::move(finding));
+    return;
+  }
+  if (symptom.facts->log && finding.confidence < first->confidence) {
+    *first = std::move(finding);
+    return;
+  }
+  if (std::ranges::count(first->evidence, "also", &Evidence::label) >= most_named) return;
+  Evidence other = describe_failure(*symptom.process, symptom.failure, "also").front();
+  if (!symptom.facts->log) other.source = locate("", symptom.failure.stack).value_or(Evidence{}).text;
+  if (symptom.facts->run && symptom.facts->run->processes.size() > 1) other.source = symptom.process_label();
+  if (!symptom.facts->run && !symptom.facts->log) other.source = describe_device(symptom.failure.device);
+  first->evidence.push_back(std::move(other));
+}
+
+// Orders a log's findings, and drops guesses that a firmer finding makes needless.
+void rank_log_findings(std::vector<Finding>& findings) {
+  constexpr std::size_t most = 3;
+  // A fault of the machine comes before the program errors that it causes, wherever the log shows it.
+  const auto place = [](const Finding& finding) {
+    const bool is_root =
+        finding.confidence != Confidence::Possible &&
+        one_of(finding.cause, {Cause::GpuHardwareFault, Cause::DriverVersionMismatch, Cause::DriverDroppedGpu});
+    return std::tuple(finding.severity, finding.cause == Cause::Unexplained, finding.confidence == Confidence::Possible,
+                      !is_root);
+  };
+  std::ranges::stable_sort(findings, {}, place);
+  if (findings.size() > 1 && findings.front().cause != Cause::Unexplained)
+    std::erase_if(findings, [](const Finding& finding) { return finding.cause == Cause::Unexplained; });
+  if (!findings.empty() && findings.front().confidence == Confidence::Proven) {
+    std::erase_if(findings, [](const Finding& finding) { return finding.confidence == Confidence::Possible; });
+  }
+  if (findings.size() > most) findings.erase(findings.begin() + most, findings.end());
+  // Two answers that each claim to be firm cannot both be proven by one text.
+  for (Finding& finding : findings) {
+    if (findings.size() > 1 && finding.confidence == Confidence::Proven) finding.confidence = Confidence::Likely;
+  }
+}
+
+void apply_trials(const std::vector<Trial>& trials, Diagnosis& diagnosis) {
+  for (Finding& finding : diagnosis.findings) {
+    for (Fix& fix : finding.fixes) {
+      const auto trial = std::ranges::find(trials, command_for(fix.action, diagnosis.shell), &Trial::change);
+      if (trial == trials.end()) continue;
+      if (trial->passed_unchanged) {
+        finding.evidence.push_back(
+            {"tried", "it passed with the fix, but also without: it fails only sometimes, so use `--repeat`"});
+      } else if (trial->failures > 0) {
+        fix.tried = Tried::Failed;
+      } else if (trial->passes == Trial::passes_needed) {
+        fix.tried = Tried::Worked;
+        fix.proven_command = trial->command;
+        finding.confidence = Confidence::Proven;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Facts& facts) {
+  Diagnosis diagnosis{.shell = shell_of(facts)};
+  std::vector<Finding>& findings = diagnosis.findings;
+  const Triage sorted = triage(facts);
+  for (const Symptom& symptom : sorted.symptoms) {
+    for (Finding& finding : explain_symptom(symptom)) fold_in(findings, std::move(finding), symptom);
+    if (!diagnosis.first_error && symptom.severity == Severity::Error && symptom.hang() == nullptr)
+      diagnosis.first_error = {symptom.failure.first_seconds, symptom.rank()};
+  }
+  if (facts.log) rank_log_findings(findings);
+  if (sorted.handled) std::ranges::move(explain_symptom(*sorted.handled), std::back_inserter(findings));
+  if (sorted.review) {
+    std::ranges::sort(findings, {}, [](const Finding& finding) { return std::pair(finding.severity, finding.cause); });
+    summarize_files(*sorted.review, diagnosis);
+  } else {
+    summarize(facts, diagnosis);
+  }
+  apply_trials(facts.trials, diagnosis);
+  if (facts.series) compare_runs(*facts.series, diagnosis);
+  return diagnosis;
+}
+
+}  // namespace cuwhy

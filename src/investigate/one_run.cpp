@@ -1,0 +1,128 @@
+#include "investigate/one_run.hpp"
+
+#include "collect/blamed_files.hpp"
+#include "collect/conditions.hpp"
+#include "collect/identity.hpp"
+#include "diagnose/diagnose.hpp"
+#include "investigate/investigate.hpp"
+#include "watch/hang_watch.hpp"
+
+namespace cuwhy {
+namespace {
+
+constexpr int exit_timed_out = 124;
+
+// Decides, moment by moment, what to say and whether the run goes on.
+class RunObserver {
+ public:
+  RunObserver(const Host& host, const RunRequest& request, RunListener& listener, const CapturedOutput* capture,
+              RunOutcome& outcome)
+      : host_(host),
+        request_(request),
+        listener_(listener),
+        capture_(capture),
+        outcome_(outcome),
+        watch_(host, request.hang_after) {}
+
+  bool should_go_on(const Moment& moment) {
+    if (capture_ != nullptr) capture_->forget_old_output();
+    if (moment.event != Program::Event::None) {
+      outcome_.interrupted = true;
+      if (moment.event == Program::Event::AskedToEnd) offer_draft(so_far(moment));
+      watch_.look_now(moment.recording, moment.pid, false);
+      if (watch_.hang() && !watch_.hang()->ended) announce_later_ = monotonic_seconds() + 0.5;
+    }
+    // A program that ignores Ctrl-C while it waits, as Python does, would otherwise give no answer.
+    const bool is_due = announce_later_ != 0 && monotonic_seconds() > announce_later_;
+    if (watch_.poll(moment.recording, moment.pid) || is_due) announce(moment);
+    has_started_ = request_.until_started && moment.recording != nullptr && moment.recording->has_started();
+    timed_out_ = !has_started_ && request_.timeout > 0 && moment.seconds >= request_.timeout;
+    if (timed_out_) {
+      watch_.look_now(moment.recording, moment.pid, true);
+      offer_draft(so_far(moment));
+    }
+    return !timed_out_ && !has_started_;
+  }
+
+  void at_end(const Recording* recording, SupervisedRun& ended) {
+    // A handler can answer Ctrl-C with status 0, in the middle of the wait.
+    const bool ended_well = !ended.run.failed() && !outcome_.interrupted;
+    outcome_.facts.hang = watch_.finish(recording, !timed_out_ && (has_started_ || ended_well));
+    if (recording != nullptr && request_.recording.trace) outcome_.calls = recording->traced_calls();
+    if (recording != nullptr) listener_.on_recording_end(*recording);
+    if (!timed_out_ && !has_started_) return;
+    ended.end = {timed_out_ ? exit_timed_out : 0, 0};
+    ended.run.exit_code = ended.end.exit_code;
+    ended.run.signal.clear();
+    ended.run.timed_out = timed_out_;
+  }
+
+ private:
+  Facts so_far(const Moment& moment) {
+    Facts facts = outcome_.facts;
+    facts.run = moment.read_run();
+    if (watch_.hang() && !watch_.hang()->ended) facts.hang = watch_.hang();
+    return facts;
+  }
+
+  void offer_draft(const Facts& facts) {
+    if (capture_ == nullptr) listener_.on_draft(facts);
+  }
+
+  void announce(const Moment& moment) {
+    announce_later_ = 0;
+    if (capture_ != nullptr) return;
+    Facts facts = so_far(moment);
+    investigate_wait(host_, facts);
+    listener_.on_draft(facts);
+    Diagnosis diagnosis = diagnose(facts);
+    if (!facts.hang || diagnosis.findings.empty()) return;
+    diagnosis.findings.resize(1);
+    Finding& finding = diagnosis.findings.front();
+    // A program with many long kernels is told once.
+    if (finding.cause == announced_ && moment.event == Program::Event::None && !outcome_.interrupted) return;
+    announced_ = finding.cause;
+    // Any wait but a deadlock can still end by itself, so it is no error yet.
+    if (finding.cause != Cause::LoaderLockDeadlock) finding.severity = Severity::Warning;
+    listener_.on_early_finding(facts, std::move(diagnosis));
+  }
+
+  const Host& host_;
+  const RunRequest& request_;
+  RunListener& listener_;
+  const CapturedOutput* capture_;
+  RunOutcome& outcome_;
+  HangWatch watch_;
+  std::optional<Cause> announced_;
+  double announce_later_ = 0;
+  bool has_started_ = false;
+  bool timed_out_ = false;
+};
+
+}  // namespace
+
+std::variant<RunOutcome, StartError> run_once(const Host& host, const RunRequest& request, RunListener& listener,
+                                              LaunchOptions launch) {
+  RunOutcome outcome{.facts = {.identity = read_identity(host)}};
+  if (request.repeat > 0 || request.is_saved) outcome.facts.conditions = read_conditions(host, request.repeat > 0);
+  RunObserver observer(host, request, listener, launch.capture, outcome);
+  const bool runs_again = request.repeat > 0 || request.prove;
+  launch.may_be_killed = request.timeout > 0 || request.until_started;
+  auto supervised = supervise(
+      host,
+      {.command = request.command,
+       .launch = launch,
+       .keep_inherited_files = runs_again || request.writes_to_streams,
+       .recording = request.recording,
+       .should_go_on = [&observer](const Moment& moment) { return observer.should_go_on(moment); },
+       .at_end = [&observer](const Recording* recording, SupervisedRun& ended) { observer.at_end(recording, ended); }});
+  if (const auto* error = std::get_if<StartError>(&supervised)) return *error;
+  auto& [run, end] = std::get<SupervisedRun>(supervised);
+  outcome.end = end;
+  outcome.interrupted = outcome.interrupted || run.signal == "SIGINT";
+  if (request.repeat > 0) run.kernel_log = new_kernel_log_lines(host, run.started_at);
+  find_silent_failures(host, outcome.facts.run.emplace(std::move(run)));
+  return outcome;
+}
+
+}  // namespace cuwhy

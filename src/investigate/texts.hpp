@@ -1,0 +1,21 @@
+// Collects facts from logs and saved reports.
+#pragma once
+
+#include "facts/facts.hpp"
+#include "host/host.hpp"
+
+namespace cuwhy {
+
+// One unreadable input does not keep the others from being read.
+struct TextFacts {
+  std::optional<Facts> facts;
+  std::vector<Error> errors;
+};
+
+// Reads the logs as one story, or one saved report. The path "-" is standard input.
+TextFacts investigate_texts(const Host& host, const std::vector<std::string>& paths);
+
+// Gives the report that failed first, with all the reports as its series. It takes at least two.
+TextFacts investigate_reports(const Host& host, const std::vector<std::string>& paths);
+
+}  // namespace cuwhy

@@ -1,0 +1,72 @@
+#include "rules/evidence/text.hpp"
+
+#include <fmt/format.h>
+
+#include "knowledge/releases.hpp"
+#include "knowledge/statuses.hpp"
+#include "triage/compatibility.hpp"
+
+namespace cuwhy {
+
+int toolkit_in(const Symptom& symptom) { return parse_cuda_version(symptom.value_of(Clue::Toolkit)).value_or(0); }
+
+bool gpu_is_out_of_range(const Symptom& symptom) {
+  const int gpu = symptom.facts->log ? symptom.facts->log->capability : 0;
+  if (gpu == 0) return false;
+  const std::string built_for = symptom.value_of(Clue::BuiltFor);
+  int listed_count = 0;
+  bool any_fits = contains_any(built_for, {"PTX", "compute_"});
+  for (const std::string_view word : split(built_for, " ,;'\"[]_")) {
+    const auto architecture = static_cast<int>(leading_integer(replace_all(word, ".", "")).value_or(0));
+    listed_count += architecture >= 30 ? 1 : 0;
+    any_fits = any_fits || image_matches({.architecture = architecture}, gpu) != Match::No;
+  }
+  if (listed_count > 0) return !any_fits;
+  // A later toolkit is needed for a new major version, and Turing's libraries do not run Volta's code.
+  const int toolkit = toolkit_in(symptom);
+  return toolkit != 0 && (toolkit < first_cuda_for_gpu(gpu == 75 ? gpu : gpu / 10 * 10) ||
+                          toolkit > last_toolkit_for_gpu(gpu).value_or(toolkit));
+}
+
+std::optional<bool> driver_is_behind(const Symptom& symptom) {
+  if (toolkit_in(symptom) == 0 || symptom.process->driver_cuda == 0) return std::nullopt;
+  return symptom.process->driver_cuda < cuda_needed_by_runtime(toolkit_in(symptom));
+}
+
+bool finds_no_driver(const Symptom& symptom) {
+  return symptom.stage == Stage::DriverLoad || symptom.is("NVML", {"NOT_INSTALLED"}) ||
+         symptom.is(Problem::NoDriverSeen) ||
+         (symptom.has_status({status::insufficient_driver}) && symptom.process->driver_cuda == 0 &&
+          !contains(symptom.failure.text(), "too old"));
+}
+
+bool finds_no_device(const Symptom& symptom) {
+  return symptom.has_status({status::no_device}) || symptom.is(Problem::NoGpuSeen);
+}
+
+std::string maths_library_status(const Symptom& symptom) {
+  const auto* failure = symptom.failure.as<LibraryFailure>();
+  return failure != nullptr && failure->library.starts_with("cu") ? failure->status : "";
+}
+
+bool library_failed_to_start(const Symptom& symptom) {
+  const std::string status = maths_library_status(symptom);
+  return status == "NOT_INITIALIZED" || contains(status, "ALLOC") ||
+         (status == "INTERNAL_ERROR" && !symptom.is("cuBLAS", {status}));
+}
+
+bool library_failed_to_run(const Symptom& symptom) {
+  return starts_with_any(maths_library_status(symptom), {"EXEC", "MAPPING_ERROR", "INTERNAL_ERROR", "LAUNCH_FAILURE"});
+}
+
+bool ran_out_of_memory(const Symptom& symptom) {
+  return symptom.has_status({status::out_of_memory}) || symptom.is(Problem::OutOfMemory) ||
+         symptom.is(Problem::TooLittleFree);
+}
+
+int refused_architecture(const Symptom& symptom) {
+  const int gpu = symptom.facts->log ? symptom.facts->log->capability : 0;
+  return static_cast<int>(parse_integer(replace_all(symptom.failure.subject(), ".", "")).value_or(gpu));
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,28 @@
+// Readings that matter most in a log, where few of a failure's circumstances are known.
+#pragma once
+
+#include "triage/symptom.hpp"
+
+namespace cuwhy {
+
+// Gives the toolkit as 1000 * major + 10 * minor, or 0 if the text does not say.
+int toolkit_in(const Symptom& symptom);
+
+// Whether the text shows that the GPU is outside what the toolkit or the listed architectures cover.
+bool gpu_is_out_of_range(const Symptom& symptom);
+// Whether the driver is too old for the toolkit's major version. Gives nothing if either is unknown.
+std::optional<bool> driver_is_behind(const Symptom& symptom);
+// Whether the program could not load the driver, or failed as it does when there is none.
+bool finds_no_driver(const Symptom& symptom);
+// Whether CUDA or a framework started and saw no GPU.
+bool finds_no_device(const Symptom& symptom);
+// Whether cuBLAS or cuDNN could not make its handle, for which they say the same for many reasons.
+bool library_failed_to_start(const Symptom& symptom);
+bool library_failed_to_run(const Symptom& symptom);
+// Gives the status of cuBLAS, cuDNN or another of NVIDIA's maths libraries, or nothing for any other failure.
+std::string maths_library_status(const Symptom& symptom);
+bool ran_out_of_memory(const Symptom& symptom);
+// Gives the architecture that a compiler refused, or else the GPU's. It is 0 if the text has neither.
+int refused_architecture(const Symptom& symptom);
+
+}  // namespace cuwhy

@@ -1,0 +1,87 @@
+#include "triage/description.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/path.hpp"
+#include "base/phrase.hpp"
+#include "base/text.hpp"
+#include "knowledge/calls.hpp"
+#include "knowledge/libraries.hpp"
+#include "knowledge/statuses.hpp"
+#include "triage/attribution.hpp"
+
+namespace cuwhy {
+namespace {
+
+std::string status_sentence(const Failure& failure, bool through_runtime) {
+  if (failure.status() == 0) return "";
+  const StatusInfo* info = find_status(failure.status());
+  const std::string label = status_label(failure.status(), through_runtime);
+  return info != nullptr && !info->message.empty() ? fmt::format(": {}, \"{}\"", label, info->message) : ": " + label;
+}
+
+std::string failed_action(const Failure& failure) {
+  const std::string name = public_call_name(failure);
+  const std::string kernel = failure.subject().empty() ? "a kernel" : code(short_function_name(failure.subject()));
+  if (failure.is<LoadFailure>()) return "loading " + code(failure.subject());
+  if (is_launch_call(failure.call)) return "launch of " + kernel;
+  if (is_code_load_call(failure.call) && !failure.subject().empty()) return "loading kernel " + kernel;
+  return name.empty() ? "a CUDA call" : code(name);
+}
+
+}  // namespace
+
+std::vector<Evidence> describe_failure(const Process& process, const Failure& failure, const std::string& label) {
+  std::vector<Evidence> evidence;
+  if (failure.quote) {
+    evidence.push_back(quote_as_evidence(label == "also" ? label : "log", *failure.quote));
+    const StatusInfo* info = find_status(failure.status());
+    const bool is_bare_number =
+        info != nullptr && !contains_any(failure.quote->text, {info->message, info->runtime_name, "CUDA_ERROR_"});
+    if (is_bare_number) evidence.push_back({"means", status_sentence(failure, true).substr(2), ""});
+    if (std::optional<Evidence> place = locate("at", failure.stack); place && contains(place->text, ":"))
+      evidence.push_back(std::move(*place));
+    return evidence;
+  }
+  const PythonError* exception =
+      process.python_error && !process.python_error->message.empty() ? &*process.python_error : nullptr;
+  if (failure.is<Exception>() && exception != nullptr) {
+    evidence.push_back({label, fmt::format("{}: {}", exception->type, shortened(exception->message, 200)), ""});
+  } else {
+    const std::string name = public_call_name(failure);
+    const bool through_runtime = name != failure.call || is_runtime_function(failure.call);
+    const std::string times = failure.count > 1 ? ", " + counted(failure.count, "time") : "";
+    const bool names_driver_call = name != failure.call && failure.came_from(StatusSource::Returned);
+    evidence.push_back({label, failed_action(failure) + status_sentence(failure, through_runtime) + times,
+                        names_driver_call ? failure.call : ""});
+  }
+  std::vector<std::string> arguments;
+  const CallFailure call = failure.is<CallFailure>() ? *failure.as<CallFailure>() : CallFailure{};
+  for (const Argument& argument : call.arguments) arguments.push_back(argument.name + " = " + argument.value);
+  if (const std::optional<LaunchShape>& launch = call.launch) {
+    arguments.push_back(fmt::format("grid ({}), block ({}), {} of dynamic shared memory", fmt::join(launch->grid, ", "),
+                                    fmt::join(launch->block, ", "), byte_size(launch->shared_bytes)));
+  }
+  if (!arguments.empty() && !is_sticky(failure.status())) evidence.push_back({"with", join(arguments, ", "), ""});
+  for (const std::string& line : failure.messages) {
+    if (!failure.is<Exception>()) evidence.push_back({failure.is<LoadFailure>() ? "loader" : "driver", line, ""});
+  }
+  if (!is_own_call(process, failure)) {
+    const std::string module = calling_module(failure.stack);
+    const std::string entry = is_nvidia_library(module) ? entry_function(failure.stack, module) : "";
+    evidence.push_back(
+        {"by", code(file_name(module)) + (entry.empty() ? "" : ", in " + code(short_function_name(entry))), module});
+  }
+  std::optional<Evidence> place = exception != nullptr ? locate("at", exception->stack) : std::nullopt;
+  if (!place) place = locate("at", failure.stack);
+  if (place) evidence.push_back(std::move(*place));
+  return evidence;
+}
+
+Evidence quote_as_evidence(std::string label, const Quote& quote) {
+  return {std::move(label), quote.text,
+          fmt::format("{}line {}", quote.source.empty() ? "" : quote.source + ", ", quote.line)};
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,135 @@
+// Sets aside the failures in a log that are not CUDA's, that libraries handled, or that followed from an earlier one.
+#include <fmt/format.h>
+
+#include "base/phrase.hpp"
+#include "knowledge/calls.hpp"
+#include "knowledge/libraries.hpp"
+#include "knowledge/products.hpp"
+#include "knowledge/statuses.hpp"
+#include "triage/attribution.hpp"
+#include "triage/triage.hpp"
+
+namespace cuwhy {
+namespace {
+
+bool speaks_of_cuda(const Log& log) {
+  const auto shows_cuda = [](const Mention& mention) {
+    return one_of(mention.clue,
+                  {Clue::Gpu, Clue::Toolkit, Clue::DriverVersion, Clue::Synchronising, Clue::CompilingPtx}) ||
+           contains(lower_case(mention.quote.text), "cuda");
+  };
+  return std::ranges::any_of(log.mentions, shows_cuda);
+}
+
+Stage stage_in_log(const Log& log, const Failure& failure) {
+  if (failure.is<LoadFailure>())
+    return is_driver_library(failure.subject()) && failure.is(Problem::LibraryMissing) ? Stage::DriverLoad
+                                                                                       : Stage::LibraryLoad;
+  const bool starting_call =
+      one_of<std::string_view>(failure.call, {"cuInit", "cudaGetDeviceCount", "cuDeviceGetCount"});
+  const bool starting_status = one_of(failure.status(), {-1, status::not_initialized, status::stub_library,
+                                                         status::insufficient_driver, status::no_device}) ||
+                               (failure.status() >= status::system_not_ready && failure.status() <= 807);
+  const bool unknown_at_start = failure.status() == status::unknown && log.find(Clue::CudaWorked) == nullptr &&
+                                !contains(lower_case(failure.text()), "sync");
+  if (starting_call || starting_status || unknown_at_start) return Stage::Init;
+  return is_context_creation_call(failure.call) ? Stage::Context : Stage::Work;
+}
+
+bool concerns_cuda(const Log& log, const Failure& failure) {
+  const std::string line = lower_case(failure.text());
+  if (failure.is<Wait>()) {
+    // Whatever the wait was, an exception other than Ctrl-C ended it.
+    const Mention* exception = log.find(Clue::Exception);
+    if (exception != nullptr && exception->value != "KeyboardInterrupt") return false;
+    return speaks_of_cuda(log) || log.find(Clue::Constructor) != nullptr || contains_any(line, {"cuda", "gpu"});
+  }
+  // People ask ctypes for a symbol that cannot exist, to see which libcuda it loads.
+  if (failure.is(Problem::SymbolMissing) && is_driver_library(failure.subject())) return contains(line, "symbol: cu");
+  if (failure.is(Problem::Unkillable)) return speaks_of_cuda(log) || log.process.failures.size() > 1;
+  // TensorFlow says this at import, even where it goes on to use the GPU.
+  const bool went_on = log.find(Clue::CudaWorked) != nullptr || log.find(Clue::Exception) != nullptr;
+  if (failure.is(Problem::NoDriverSeen)) return !went_on;
+  if (!failure.is<LoadFailure>()) return true;
+  // TensorFlow looks for every library that it could use, and says so when a miss matters.
+  if (contains_any(line, {"dso_loader", "could not load dynamic library"}) && !is_driver_library(failure.subject())) {
+    return log.find(Clue::GpuSkipped) != nullptr || (!went_on && library_stem(failure.subject()) != "cudart");
+  }
+  if (failure.subject().empty()) return failure.is(Problem::WrongLibraryVersion) || speaks_of_cuda(log);
+  return is_nvidia_library(failure.subject()) ||
+         contains_any(lower_case(failure.subject()), {"cuda", "cudnn", "cublas", "zlibwapi", "nvtools", "libdevice"}) ||
+         (!failure.is(Problem::LibraryMissing) &&
+          contains_any(line, {"cuda", "cudnn", "cublas", "cusparse", "nccl", "torch", "c10"}));
+}
+
+// A tool sees every failing call. It was handled if a library made it and the program never complained.
+bool was_handled(const Log& log, const Failure& report) {
+  constexpr int peer_access_already_enabled = 704;
+  if (is_sticky(report.status())) return false;
+  if (is_routine_failure(report.call, report.status()) ||
+      one_of(report.status(), {peer_access_already_enabled, 600, status::invalid_context, status::deinitialized})) {
+    return true;
+  }
+  const std::string owner = calling_module(report.stack);
+  const auto repeats_it = [&](const Failure& other) {
+    return other.came_from(StatusSource::Sanitizer) && other.status() == report.status() &&
+           calling_module(other.stack) == owner && other.count >= 3;
+  };
+  const auto complains = [&report](const Failure& other) {
+    return !other.came_from(StatusSource::Sanitizer) && other.status() == report.status();
+  };
+  if (is_nvidia_library(owner)) return true;
+  return contains_any(owner, {".so", ".dll"}) &&
+         (std::ranges::any_of(log.process.failures, repeats_it) ||
+          (is_framework_library(owner) && std::ranges::none_of(log.process.failures, complains)));
+}
+
+// A vague failure says only that something went wrong, which any other failure says better.
+bool is_vague(const Failure& failure) {
+  if (const auto* library = failure.as<LibraryFailure>())
+    return library->status == "FAILED" || library->status == "TIMEOUT";
+  if (failure.is<CallFailure>()) return failure.status() == 0 && failure.call != "cuInit";
+  return failure.is<Wait>() ||
+         one_of(failure.problem(), {Problem::FellBackToCpu, Problem::NoGpuSeen, Problem::NoDriverSeen});
+}
+
+bool loses_context(const Failure& failure) { return failure.is<DeviceFault>() || is_sticky(failure.status()); }
+
+// Once the context is lost, every later call of CUDA or of a library on top of it fails too.
+bool fails_without_context(const Failure& failure) {
+  if (const auto* library = failure.as<LibraryFailure>())
+    return library->library.starts_with("cu") || library->library == "NCCL";
+  if (failure.is<CallFailure>()) return !loses_context(failure) && failure.status() != status::ecc_uncorrectable;
+  return failure.is(Problem::LaunchLimit);
+}
+
+}  // namespace
+
+void triage_log(const Facts& facts, Triage& result) {
+  const Log& log = facts.log.value();
+  bool context_lost = false;
+  for (const Failure& failure : log.process.failures) {
+    if (!concerns_cuda(log, failure) || failure.status() == 600) continue;
+    if (failure.came_from(StatusSource::Sanitizer) && was_handled(log, failure)) {
+      result.add_handled(facts, log.process, failure);
+      continue;
+    }
+    const Stage stage = stage_in_log(log, failure);
+    if (context_lost && stage == Stage::Work && fails_without_context(failure)) continue;
+    context_lost = context_lost || loses_context(failure);
+    result.symptoms.push_back({&facts, &log.process, failure, stage, Severity::Error, {}});
+  }
+  const auto drop_if_others = [&result](auto is_weak) {
+    if (!std::ranges::all_of(result.symptoms, is_weak, &Symptom::failure))
+      std::erase_if(result.symptoms, [&](const Symptom& symptom) { return is_weak(symptom.failure); });
+  };
+  drop_if_others([](const Failure& failure) { return failure.is<Wait>(); });
+  drop_if_others(is_vague);
+  // NCCL prints the failing CUDA call first, and on the next line what it was for.
+  const bool nccl_explains = !result.symptoms.empty() && result.symptoms.front().comes_with("NCCL", "SHARED_MEMORY");
+  drop_if_others([nccl_explains](const Failure& failure) {
+    return nccl_explains && contains(failure.text(), "NCCL WARN Cuda failure");
+  });
+}
+
+}  // namespace cuwhy
