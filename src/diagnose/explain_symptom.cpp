@@ -78,16 +78,22 @@ void keep_the_best(std::vector<Finding>& candidates) {
 }  // namespace
 
 std::vector<Finding> explain_symptom(const Symptom& symptom) {
-  std::vector<Finding> candidates;
+  std::vector<std::pair<const Rule*, Explanation>> verdicts;
   std::set<Cause> superseded;
   for (const Rule* rule : all_rules()) {
-    if (rule->page.cause == Cause::Unexplained && !candidates.empty()) continue;
+    if (rule->page.cause == Cause::Unexplained && !verdicts.empty()) continue;
     Verdict verdict = rule->check(symptom);
     if (!verdict) continue;
     if (verdict->confidence != Confidence::Possible) superseded.insert(rule->supersedes);
-    candidates.push_back(complete(*rule, symptom, std::move(*verdict)));
+    verdicts.emplace_back(rule, std::move(*verdict));
   }
-  std::erase_if(candidates, [&superseded](const Finding& finding) { return superseded.contains(finding.cause); });
+  std::vector<Finding> candidates;
+  for (auto& [rule, verdict] : verdicts) {
+    const bool is_superseded = superseded.contains(rule->page.cause);
+    if (is_superseded && !(rule->stays_possible_in_logs && symptom.is_quoted())) continue;
+    candidates.push_back(complete(*rule, symptom, is_superseded ? possible() : std::move(verdict)));
+  }
+
   // What `check` finds in files are separate faults, and no rivals.
   if (!symptom.failure.is<Prediction>()) keep_the_best(candidates);
   return candidates;

@@ -40,6 +40,8 @@ struct Rule {
   std::initializer_list<Cause> supersedes;
   // The status of such a cause arrives late, at an innocent call.
   bool call_is_bystander = false;
+  // A log shows too little to rule such a cause out, so there it stays a candidate even when it is superseded.
+  bool stays_possible_in_logs = false;
 };
 
 }  // namespace cuwhy

@@ -7,6 +7,7 @@
 #include "report/json.hpp"
 #include "rules/catalogue.hpp"
 #include "rules/example.hpp"
+#include "support/text_input.hpp"
 
 namespace cuwhy::testing {
 namespace {
@@ -40,6 +41,15 @@ TEST(Needs, AFactThatSeveralRulesNeedIsCollectedOnce) {
   // One probe asks NVML, one starts CUDA as things are, and one starts it with every GPU visible.
   EXPECT_EQ(probes.size(), 3U);
   EXPECT_EQ(different.size(), 3U);
+}
+
+TEST(Supersedes, ALogLeavesTheProgramsOwnUseOfMemoryPossible) {
+  const std::vector<Finding> findings =
+      diagnose(facts_of_log("CUDA out of memory. Tried to allocate 20.00 MiB (GPU 0; 23.70 GiB total capacity; "
+                            "1.20 GiB already allocated; 9.00 MiB free"))
+          .findings;
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_EQ(std::pair(findings[1].cause, findings[1].confidence), std::pair(Cause::OutOfMemory, Confidence::Possible));
 }
 
 TEST(Supersedes, NoTwoCausesHideEachOther) {

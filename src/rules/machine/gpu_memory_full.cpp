@@ -54,6 +54,7 @@ Verdict check_gpu_memory_full(const Symptom& symptom) {
               fmt::format("{} free of {}; others hold {}", byte_size(free), byte_size(total), byte_size(others)),
               describe_device(failure.device));
   if (gpu != nullptr && !gpu->users.empty()) finding.add("found", describe_users(*gpu), "NVML");
+  if (symptom.is_quoted()) finding.add("note", "little of the memory in use is this process's");
   finding.fix("wait for those processes or end them, or choose another GPU with `CUDA_VISIBLE_DEVICES`",
               RunCommand{"nvidia-smi"});
   return finding.cite(clues);

@@ -56,6 +56,7 @@ extern constinit const Rule out_of_memory{
                  " is no longer needed.",
              .check = "nvidia-smi --query-gpu=memory.used,memory.total --format=csv -l 1"},
     .check = check_out_of_memory,
-    .needs = {.facts = {Fact::Devices}, .after = {status::out_of_memory}}};
+    .needs = {.facts = {Fact::Devices}, .after = {status::out_of_memory}},
+    .stays_possible_in_logs = true};
 
 }  // namespace cuwhy::rules
