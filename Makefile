@@ -1,5 +1,8 @@
 # Short names for CMake's commands. OPTIONS goes to CMake, and CROSS_OPTIONS too in builds for other systems.
-BUILD ?= build
+# BUILD is the folder to build in, unless conda's compilers have set it to the name of their system.
+ifeq ($(BUILD),$(CONDA_TOOLCHAIN_BUILD))
+BUILD = build
+endif
 CUWHY = $(BUILD)/bin/cuwhy
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING --no-warn-unused-cli $(OPTIONS)
 CTEST = ctest --verbose --parallel $(shell echo $$((2 * $$(nproc)))) --test-dir

@@ -7,7 +7,7 @@ _cuwhy() {
     check) options+=" --gpu --driver --require" ;;
     causes) words=$(cuwhy causes | sed -n 's/^\([a-z][a-z-]*\)  .*/\1/p') ;;
     explain | attach | compare) ;;
-    *) options="--report --report-dir --timeout --hang-after --repeat --pause --until-started --prove --graphs --trace --help" ;;
+    *) options="--report --report-dir --timeout --hang-after --repeat --pause --quiet --until-started --prove --graphs --trace --help" ;;
   esac
   [[ $previous != --require ]] || words=native
   [[ $current != -* ]] || words=$options

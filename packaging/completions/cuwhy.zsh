@@ -17,7 +17,7 @@ case $verb in
   attach) _arguments $common ':process:_pids' ;;
   causes) _arguments $common ":cause:($(cuwhy causes | sed -n 's/^\([a-z][a-z-]*\)  .*/\1/p'))" ;;
   run)
-    _arguments -S -A '-*' --help --until-started --prove '--report:file:_files' '--trace:file:_files' \
+    _arguments -S -A '-*' --help --quiet --until-started --prove '--report:file:_files' '--trace:file:_files' \
       '--report-dir:folder:_directories' '--graphs:folder:_directories' '--timeout:seconds:' '--hang-after:seconds:' \
       '--pause:seconds:' '--repeat:count:' '*::program:_normal'
     ;;

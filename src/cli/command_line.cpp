@@ -65,6 +65,7 @@ int parse_run(const Arguments& arguments) {
   app.add_option("--report", options.report, "Save the report as JSON, or as Markdown if FILE ends in .md")
       ->type_name("FILE");
   app.add_option("--report-dir", options.report_folder, "Save it in DIR, under a name of its own")->type_name("DIR");
+  app.add_flag("-q,--quiet", options.quiet, "Print nothing for a healthy job");
   const auto add_seconds = [&app](const char* name, double& seconds, double least, const char* help) {
     return app.add_option(name, seconds, help)->type_name("SECONDS")->check(CLI::Range(least, 1e9).description(""));
   };

@@ -15,12 +15,14 @@ int doctor_verb(const DoctorOptions& options) {
   investigate_machine(host, relevant_environment(host), true, deadline, facts);
   Diagnosis diagnosis = diagnose(facts);
   Result<Done> saved = Done{};
+  std::optional<FolderReport> report;
   if (!options.report_folder.empty()) {
-    const Result<std::string> path = report_path_in(options.report_folder, facts.identity);
-    saved = path ? save_report(*path, diagnosis, facts) : path.error();
+    const Result<FolderReport> chosen = FolderReport::choose(options.report_folder, facts.identity);
+    if (chosen) report = *chosen;
+    saved = chosen ? save_report(chosen->path(), diagnosis, facts) : chosen.error();
   }
   if (options.format != Format::Terminal || options.report_folder.empty() ||
-      should_print_for_job(facts, options.report_folder, diagnosis))
+      should_print_for_job(facts, report, diagnosis))
     print_diagnosis(diagnosis, facts, options.format);
   if (!saved) return print_message(saved.error().message, exit_bad_input);
   return diagnosis.has(Severity::Error) ? exit_error_found : exit_no_error;

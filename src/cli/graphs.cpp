@@ -32,7 +32,7 @@ std::size_t draw_pictures(const Host& host, const std::string& graphviz, const s
 
 }  // namespace
 
-void save_graphs(const Host& host, const Recording& recording, const std::string& folder) {
+void save_graphs(const Host& host, const Recording& recording, const std::string& folder, bool quiet) {
   const std::uint32_t seen = recording.graphs_seen();
   std::size_t saved = 0;
   std::vector<std::string> drawable;
@@ -55,7 +55,7 @@ void save_graphs(const Host& host, const Recording& recording, const std::string
   if (undrawn > 0)
     message += graphviz.empty() ? "; install Graphviz to get SVG too"
                                 : fmt::format("; {} took too long to draw, and got no SVG", undrawn);
-  print_message(message);
+  if (!quiet) print_message(message);
 }
 
 }  // namespace cuwhy

@@ -2,12 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <random>
-
-#include "base/path.hpp"
-#include "base/text.hpp"
 #include "diagnose/diagnose.hpp"
-#include "host/host.hpp"
 #include "report/json.hpp"
 #include "report/markdown.hpp"
 #include "report/printable.hpp"
@@ -36,14 +31,6 @@ int print_text_facts(const TextFacts& read, Format format) {
   for (const Error& error : read.errors) print_message(error.message);
   const int status = read.facts ? print_diagnosis(diagnose(*read.facts), *read.facts, format) : exit_bad_input;
   return read.errors.empty() ? status : exit_bad_input;
-}
-
-Result<std::string> report_path_in(const std::string& folder, const Identity& identity) {
-  if (const Result<Done> made = make_folders(folder); !made) return made.error();
-  // Containers can share both a host name and a process id.
-  const std::string rank = identity.rank ? fmt::format("-rank{}", *identity.rank) : "";
-  return join_path(folder, fmt::format("{}{}-{}-{:06x}.json", replace_all(identity.host, "/", "_"), rank,
-                                       own_process_id(), std::random_device{}() & 0xFFFFFFU));
 }
 
 Result<Done> save_report(const std::string& path, const Diagnosis& diagnosis, const Facts& facts) {

@@ -21,9 +21,6 @@ int print_diagnosis(const Diagnosis& diagnosis, const Facts& facts, Format forma
 
 int print_text_facts(const TextFacts& read, Format format);
 
-// Creates the folder, and picks a name that no other host or process on a shared disk will.
-Result<std::string> report_path_in(const std::string& folder, const Identity& identity);
-
 // Saves Markdown if the name ends in .md, otherwise JSON.
 Result<Done> save_report(const std::string& path, const Diagnosis& diagnosis, const Facts& facts);
 

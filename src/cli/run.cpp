@@ -8,6 +8,7 @@
 #include "cli/verbs.hpp"
 #include "collect/identity.hpp"
 #include "diagnose/diagnose.hpp"
+#include "finding/shell_wording.hpp"
 #include "investigate/investigate.hpp"
 #include "investigate/prove.hpp"
 #include "investigate/repeat.hpp"
@@ -18,15 +19,7 @@ namespace cuwhy {
 namespace {
 
 // The paths are checked before the program starts, so that a long run is not wasted on a typing mistake.
-Result<std::vector<std::string>> choose_report_paths(const RunOptions& options, const Identity& identity) {
-  std::vector<std::string> paths;
-  if (!options.report.empty()) paths.push_back(options.report);
-  if (!options.report_folder.empty()) {
-    const Result<std::string> path = report_path_in(options.report_folder, identity);
-    if (!path) return path.error();
-    paths.push_back(*path);
-  }
-  std::vector<std::string> outputs = paths;
+Result<Done> check_outputs(const RunOptions& options, std::vector<std::string> outputs) {
   if (!options.trace.empty()) outputs.push_back(options.trace);
   if (!options.recording.graph_folder.empty()) {
     if (const Result<Done> made = make_folders(options.recording.graph_folder); !made) return made.error();
@@ -35,32 +28,60 @@ Result<std::vector<std::string>> choose_report_paths(const RunOptions& options, 
   for (const std::string& path : outputs) {
     if (const Result<Done> writable = check_writable(path); !writable) return writable.error();
   }
-  return paths;
+  return Done{};
+}
+
+// Only the user's own terminal is shown the program's arguments, which can hold secrets.
+void add_program_to_proven_fixes(const std::vector<std::string>& command, Diagnosis& diagnosis) {
+  for (Finding& finding : diagnosis.findings) {
+    for (Fix& fix : finding.fixes) {
+      if (fix.tried == Tried::Worked) fix.proven_command = command_after(fix.action, command, diagnosis.shell);
+    }
+  }
 }
 
 class RunPrinter final : public RunListener {
  public:
-  RunPrinter(const RunOptions& options, std::vector<std::string> report_paths)
-      : options_(options), report_paths_(std::move(report_paths)) {}
+  RunPrinter(const RunOptions& options, std::optional<FolderReport> report)
+      : options_(options), report_(std::move(report)) {}
+
+  [[nodiscard]] std::vector<std::string> report_paths() const {
+    std::vector<std::string> paths;
+    if (!options_.report.empty()) paths.push_back(options_.report);
+    if (report_) paths.push_back(report_->path());
+    return paths;
+  }
+
+  void print_final(const Facts& facts, const Run& run, Diagnosis diagnosis) {
+    const bool any_run_failed =
+        run.failed() || (facts.series && std::ranges::any_of(facts.series->runs, &RunDigest::failed));
+    if (options_.quiet && !diagnosis.has_problem() && !any_run_failed) return;
+    add_program_to_proven_fixes(options_.command, diagnosis);
+    // Where the machine is all that could be examined, the notes about it are the whole answer.
+    const bool brief = run.not_recorded.empty() || !run.failed();
+    if (should_print_for_job(facts, report_, diagnosis))
+      print(Stream::Errors, render_terminal(diagnosis, layout_of(Stream::Errors), brief));
+  }
 
   // Only the final save reports a failure to write.
   void on_draft(const Facts& facts) override {
-    for (const std::string& path : report_paths_) {
+    for (const std::string& path : report_paths()) {
       if (can_be_replaced(path)) static_cast<void>(save_report(path, diagnose(facts), facts));
     }
   }
 
   void on_early_finding(const Facts& facts, Diagnosis diagnosis) override {
-    if (should_print_for_job(facts, options_.report_folder, diagnosis))
-      print(Stream::Errors, render_terminal(diagnosis, layout_of(Stream::Errors), true) + "\n");
+    if ((diagnosis.has_problem() || !options_.quiet) && should_print_for_job(facts, report_, diagnosis))
+      print(Stream::Errors, render_terminal(diagnosis, layout_of(Stream::Errors), false) + "\n");
   }
 
   void on_recording_end(const Recording& recording) override {
     if (!options_.recording.graph_folder.empty())
-      save_graphs(system_host(), recording, options_.recording.graph_folder);
+      save_graphs(system_host(), recording, options_.recording.graph_folder, options_.quiet);
   }
 
   void on_repeat(int done, int failed) override {
+    if (options_.quiet) return;
     const int total = options_.repeat;
     const std::string line = fmt::format("cuwhy: {} of {} runs, {} failed", done, total, failed);
     if (terminal_of(Stream::Errors).width > 0) {
@@ -82,7 +103,7 @@ class RunPrinter final : public RunListener {
 
  private:
   const RunOptions& options_;
-  std::vector<std::string> report_paths_;
+  std::optional<FolderReport> report_;
 };
 
 }  // namespace
@@ -92,14 +113,22 @@ int run_verb(const RunOptions& options) {
   if (host.is_windows() && (options.until_started || !options.trace.empty() || !options.recording.graph_folder.empty()))
     return print_message("--until-started, --trace and --graphs need recorded calls, which cuwhy has only on Linux",
                          exit_cannot_run);
-  const Result<std::vector<std::string>> paths = choose_report_paths(options, read_identity(host));
-  if (!paths) return print_message(paths.error().message, exit_cannot_run);
+  std::optional<FolderReport> report;
+  if (!options.report_folder.empty()) {
+    const Result<FolderReport> chosen = FolderReport::choose(options.report_folder, read_identity(host));
+    if (!chosen) return print_message(chosen.error().message, exit_cannot_run);
+    report = *chosen;
+  }
+  RunPrinter printer(options, report);
+  const std::vector<std::string> paths = printer.report_paths();
+  if (const Result<Done> checked = check_outputs(options, paths); !checked)
+    return print_message(checked.error().message, exit_cannot_run);
 
   RunRequest request = static_cast<const RunRequest&>(options);
   request.recording.trace = !options.trace.empty();
-  request.is_saved = !paths->empty();
-  request.writes_to_streams = !std::ranges::all_of(*paths, can_be_replaced) || !can_be_replaced(options.trace);
-  RunPrinter printer(options, *paths);
+  request.is_saved = !paths.empty();
+  request.writes_to_streams = !std::ranges::all_of(paths, can_be_replaced) || !can_be_replaced(options.trace);
+
   auto result = options.repeat > 0 ? run_repeatedly(host, request, printer) : run_once(host, request, printer);
   if (const auto* error = std::get_if<StartError>(&result)) return print_message(error->message, error->exit_code);
   auto& outcome = std::get<RunOutcome>(result);
@@ -107,17 +136,14 @@ int run_verb(const RunOptions& options) {
   investigate_run(host, facts, [&] { printer.on_draft(facts); });
   if (options.prove && !outcome.interrupted) try_fixes(host, request, printer, facts);
 
-  Diagnosis diagnosis = diagnose(facts);
-  for (const std::string& path : *paths) {
+  const Diagnosis diagnosis = diagnose(facts);
+  for (const std::string& path : printer.report_paths()) {
     if (const Result<Done> saved = save_report(path, diagnosis, facts); !saved) print_message(saved.error().message);
   }
   const Result<Done> traced =
       options.trace.empty() ? Done{} : write_file_atomically(options.trace, render_trace(*facts.run, outcome.calls));
   if (!traced) print_message(traced.error().message);
-  // Where the machine is all that could be examined, the notes about it are the whole answer.
-  const bool brief = facts.run->not_recorded.empty() || !facts.run->failed();
-  if (should_print_for_job(facts, options.report_folder, diagnosis))
-    print(Stream::Errors, render_terminal(diagnosis, layout_of(Stream::Errors), brief));
+  printer.print_final(facts, *facts.run, diagnosis);
   end_like(outcome.end);
 }
 

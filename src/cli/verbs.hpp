@@ -22,6 +22,7 @@ struct RunOptions : RunRequest {
   std::string report;
   std::string report_folder;
   std::string trace;
+  bool quiet = false;
 };
 int run_verb(const RunOptions& options);
 

@@ -1,5 +1,8 @@
 #include "diagnose/diagnose.hpp"
 
+#include <fmt/format.h>
+
+#include "base/phrase.hpp"
 #include "diagnose/explain_symptom.hpp"
 #include "diagnose/file_summary.hpp"
 #include "diagnose/series/comparison.hpp"
@@ -31,6 +34,31 @@ void fold_in(std::vector<Finding>& findings, Finding finding, const Symptom& sym
   if (symptom.facts->run && symptom.facts->run->processes.size() > 1) other.source = symptom.process_label();
   if (!symptom.facts->run && !symptom.facts->log) other.source = describe_device(symptom.failure.device);
   first->evidence.push_back(std::move(other));
+}
+
+struct Explained {
+  const Symptom& symptom;
+  std::vector<Finding> candidates;
+};
+
+std::vector<Explained> explain_all(const std::vector<Symptom>& symptoms) {
+  std::vector<Explained> explained;
+  explained.reserve(symptoms.size());
+  for (const Symptom& symptom : symptoms) explained.push_back({symptom, explain_symptom(symptom)});
+  return explained;
+}
+
+// One failure can show twice, as when a parent raises its worker's error again.
+bool is_explained_elsewhere(const Symptom& symptom, const std::vector<Finding>& candidates,
+                            const std::vector<Explained>& all) {
+  const auto has_answer = [](const std::vector<Finding>& findings) {
+    return !findings.empty() && findings.front().cause != Cause::Unexplained;
+  };
+  if (symptom.is_quoted() || has_answer(candidates) || symptom.failure.status() == 0) return false;
+  return std::ranges::any_of(all, [&](const Explained& other) {
+    return has_answer(other.candidates) && other.symptom.failure.status() == symptom.failure.status() &&
+           other.symptom.severity <= symptom.severity;
+  });
 }
 
 // Orders a log's findings, and drops guesses that a firmer finding makes needless.
@@ -67,12 +95,17 @@ void apply_trials(const std::vector<Trial>& trials, Diagnosis& diagnosis) {
             {"tried", "it passed with the fix, but also without: it fails only sometimes, so use `--repeat`"});
       } else if (trial->failures > 0) {
         fix.tried = Tried::Failed;
+        fix.text = fmt::format(trial->failed_otherwise
+                                   ? fmt::runtime("with {} this error was gone, but the run still did not pass")
+                                   : fmt::runtime("{} did not help"),
+                               code(trial->change));
       } else if (trial->passes == Trial::passes_needed) {
         fix.tried = Tried::Worked;
         fix.proven_command = trial->command;
         finding.confidence = Confidence::Proven;
       }
     }
+    std::ranges::stable_partition(finding.fixes, [](const Fix& fix) { return fix.tried != Tried::Failed; });
   }
 }
 
@@ -82,8 +115,10 @@ Diagnosis diagnose(const Facts& facts) {
   Diagnosis diagnosis{.shell = shell_of(facts)};
   std::vector<Finding>& findings = diagnosis.findings;
   const Triage sorted = triage(facts);
-  for (const Symptom& symptom : sorted.symptoms) {
-    for (Finding& finding : explain_symptom(symptom)) fold_in(findings, std::move(finding), symptom);
+  const std::vector<Explained> explained = explain_all(sorted.symptoms);
+  for (const auto& [symptom, candidates] : explained) {
+    if (is_explained_elsewhere(symptom, candidates, explained)) continue;
+    for (const Finding& finding : candidates) fold_in(findings, finding, symptom);
     if (!diagnosis.first_error && symptom.severity == Severity::Error && symptom.hang() == nullptr)
       diagnosis.first_error = {symptom.failure.first_seconds, symptom.rank()};
   }

@@ -30,6 +30,7 @@ void add_quotes(const Log& log, const Failure& failure, Explanation& finding) {
 // A log is second-hand and partial. From outside a process, nothing shows that a logged failure is what ended it.
 bool can_be_proven(const Symptom& symptom, const Explanation& finding) {
   if (symptom.is_quoted()) return finding.is_stated;
+  if (symptom.is_circumstantial) return false;
   const std::optional<Run>& run = symptom.facts->run;
   return !run || !run->from_outside || symptom.hang() != nullptr || symptom.stage == Stage::LibraryLoad;
 }
@@ -37,7 +38,7 @@ bool can_be_proven(const Symptom& symptom, const Explanation& finding) {
 void add_what_happened(const Rule& rule, const Symptom& symptom, Explanation& finding) {
   const Hang* hang = symptom.hang();
   // A run prints only the headline of a note, which must not read as the reason for a failure.
-  if (symptom.severity == Severity::Note && symptom.stage == Stage::Work)
+  if (symptom.severity == Severity::Note && one_of(symptom.stage, {Stage::Work, Stage::LibraryLoad}))
     finding.headline = "survived: " + finding.headline;
   const std::vector<Evidence> rows = hang != nullptr ? describe_wait(*hang)
                                                      : describe_failure(*symptom.process, symptom.failure,

@@ -34,7 +34,8 @@ bool is_gateway(const Run& run) {
                                    "systemctl", "systemd-run", "apptainer", "singularity"});
 }
 
-std::string what_was_seen(const Run& run, bool has_problem) {
+std::string what_was_seen(const Run& run, const Diagnosis& diagnosis) {
+  const bool has_problem = diagnosis.has_problem();
   const std::string go_inside = is_gateway(run)
                                     ? fmt::format("; cuwhy cannot see past {}, so put it right before the real program",
                                                   code(file_name(run.program)))
@@ -51,7 +52,12 @@ std::string what_was_seen(const Run& run, bool has_problem) {
   std::string gaps = run.processes_dropped > 0 ? fmt::format(" ({} could not be recorded)",
                                                              counted(run.processes_dropped, "process", "processes"))
                                                : "";
-  if (has_problem) return gaps;
+  const bool notes_a_failure = std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
+    return finding.cause != Cause::LibraryInternalError &&
+           std::ranges::count(finding.evidence, "failed", &Evidence::label) > 0;
+  });
+  if (has_problem || !run.exit_code) return gaps;
+  if (notes_a_failure) return "; no CUDA failure was seen to stop it" + gaps;
   if (std::ranges::none_of(run.processes, &Process::started)) {
     return "; no CUDA failure was seen: it loaded the driver, but never started CUDA" + gaps;
   }
@@ -149,7 +155,7 @@ void summarize(const Facts& facts, Diagnosis& diagnosis) {
   if (facts.log) return summarize_log(*facts.log, diagnosis);
   if (facts.hang && !facts.run) {
     const Hang& hang = *facts.hang;
-    const std::string verdict = hang.no_stacks.empty() ? ", and is not waiting in CUDA"
+    const std::string verdict = hang.no_stacks.empty() ? ", and was not waiting in CUDA when cuwhy looked"
                                                        : "; without stacks, cuwhy cannot tell whether it waits in CUDA";
     diagnosis.summary =
         fmt::format("process {} ({}) is still running{}", hang.process.pid, code(file_name(hang.process.executable)),
@@ -160,7 +166,7 @@ void summarize(const Facts& facts, Diagnosis& diagnosis) {
     return;
   }
   if (facts.run) {
-    diagnosis.summary = how_it_ended(*facts.run) + what_was_seen(*facts.run, diagnosis.has_problem());
+    diagnosis.summary = how_it_ended(*facts.run) + what_was_seen(*facts.run, diagnosis);
     return;
   }
   const Probe* probe = facts.probe(Variation::None);

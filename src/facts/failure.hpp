@@ -138,6 +138,7 @@ struct Failure {
   double last_seconds = 0;
   std::uint64_t work_after = 0;         // How many launches, copies, fills and allocations succeeded afterwards.
   std::uint64_t thread_work_after = 0;  // How many of those were on the same thread.
+  std::uint64_t loads_after = 0;        // How many other libraries were loaded after this one could not be.
   bool succeeded_later = false;         // The same call later succeeded on the same kernel or library.
   bool was_reported = false;            // The program asked for the status's text.
   Environment environment;

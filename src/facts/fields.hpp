@@ -68,9 +68,9 @@ CUWHY_FIELDS(Quote, text, source, line)
 CUWHY_FIELDS(Argument, name, value)
 CUWHY_FIELDS(SavedFailure, origin, call, saved_status, saved_subject, arguments, saved_requested_bytes, messages, stack,
              count, first_seconds, last_seconds, work_after, thread_work_after, succeeded_later, was_reported,
-             environment, address_limit, device, launch, library, condition, quote, owner)
+             environment, address_limit, device, launch, library, condition, quote, owner, loads_after)
 CUWHY_FIELDS(UnfinishedWork, kernels, includes_graph, captured, complete)
-CUWHY_FIELDS(PythonError, type, message, status, stack)
+CUWHY_FIELDS(PythonError, type, message, status, stack, mentions_gpu)
 CUWHY_FIELDS(DriverCopy, path, real_path, version, size, found_by)
 CUWHY_FIELDS(Process, pid, parent_pid, executable, library_path, driver, driver_cuda, has_address_sanitizer,
              called_init, started, forked_after_init, forks_after_init, init_stack, capture_stack, device_count,
@@ -114,12 +114,12 @@ CUWHY_FIELDS(ThreadSample, id, is_running, waits_in, call, waits_for_loader, hol
 CUWHY_FIELDS(JitCache, folder, is_writable, bytes, grew)
 CUWHY_FIELDS(Hang, process, environment, seconds, ended, attached, threads, no_stacks, jit_cache)
 CUWHY_FIELDS(Conditions, settings, measures)
+CUWHY_FIELDS(Identity, user, home, host, on_windows, rank, shell)
 CUWHY_FIELDS(Property, group, text)
 CUWHY_FIELDS(RunDigest, name, failed, cause, properties, measures, failed_at, was_terminated)
-CUWHY_FIELDS(Series, is_repeat, properties, runs)
-CUWHY_FIELDS(Trial, change, command, passes, failures, passed_unchanged, kernel, launch_stack)
+CUWHY_FIELDS(Series, is_repeat, properties, runs, makers)
+CUWHY_FIELDS(Trial, change, command, passes, failures, passed_unchanged, kernel, launch_stack, failed_otherwise)
 
-CUWHY_FIELDS(Identity, user, home, host, on_windows, rank, shell)
 CUWHY_FIELDS(Facts, identity, run, machine, probes, inspection, log, hang, conditions, series, trials)
 
 #undef CUWHY_NAMES

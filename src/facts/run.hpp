@@ -22,9 +22,12 @@ struct UnfinishedWork {
 
 struct PythonError {
   std::string type;
-  std::string message;  // kept only if it is about the GPU
+  std::string message;  // only the part that is in a GPU library's own words
   int status = 0;       // the CUDA status that the message stands for
   Stack stack;
+  bool mentions_gpu = false;
+
+  [[nodiscard]] bool is_about_gpu() const { return mentions_gpu || !message.empty(); }
 };
 
 // One file that answers, or could answer, to the name libcuda.

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "facts/identity.hpp"
 #include "facts/run.hpp"
 
 namespace cuwhy {
@@ -33,18 +34,20 @@ struct Series {
   bool is_repeat = false;  // so the runs are in order, and of one command
   std::vector<Property> properties;
   std::vector<RunDigest> runs;
+  std::vector<Identity> makers;  // Each user and host that a compared report came from.
 };
 
 struct Trial {
   static constexpr int passes_needed = 3;
 
   std::string change;   // The fix's command, which identifies it in the report.
-  std::string command;  // with the program, ready to paste
+  std::string command;  // Only older reports have it. It holds the program's arguments, which may be secret.
   int passes = 0;
   int failures = 0;
   bool passed_unchanged = false;  // so the program is flaky, and the passes prove nothing
   std::string kernel;             // the one whose blocking launch failed
   Stack launch_stack;
+  bool failed_otherwise = false;  // The cause was gone, but the run did not pass.
 };
 
 }  // namespace cuwhy

@@ -13,6 +13,7 @@ struct Frame {
   std::string function;  // demangled; these three are empty where unknown
   std::string file;
   int line = 0;
+  std::string build_id;  // of the module as it was loaded; no report holds it
 };
 
 // Innermost frame first.

@@ -92,7 +92,8 @@ std::string command_after(const Action& change, const std::vector<std::string>& 
 
 WordedFix word_fix(const Fix& fix, Shell shell) {
   WordedFix worded{fix.text, fix.proven_command.empty() ? command_for(fix.action, shell) : fix.proven_command};
-  if (const std::string other = shell == Shell::Cmd ? powershell_command(fix.action) : ""; !other.empty())
+  if (const std::string other = shell == Shell::Cmd && fix.tried != Tried::Failed ? powershell_command(fix.action) : "";
+      !other.empty())
     worded.text += fmt::format("; in PowerShell {}, and in cmd.exe", code(other));
   return worded;
 }

@@ -4,6 +4,7 @@
 
 #include "base/phrase.hpp"
 #include "base/text.hpp"
+#include "formats/gpu_message.hpp"
 #include "knowledge/statuses.hpp"
 
 namespace cuwhy {
@@ -46,7 +47,7 @@ int status_behind(std::string_view message) {
     const StatusInfo* named = starts_with_any(word, {"cudaError", "CUDA_ERROR_"}) ? find_status(word) : nullptr;
     if (named != nullptr) return named->number;
   }
-  const StatusInfo* worded = find_status(trim(after(message, "CUDA error: ")));
+  const StatusInfo* worded = find_status(trim(before(before(after(message, "CUDA error: "), ";"), " ...")));
   return worded != nullptr ? worded->number : 0;
 }
 
@@ -66,8 +67,11 @@ std::optional<PythonError> read_last_traceback(std::string_view text) {
       // What destructors raise does not end the program. Cython prints theirs a second time, unmarked.
       const bool in_destructor = std::exchange(is_ignored, false) || stack.back().file.ends_with(".pyx");
       if (is_exception_name(type) && !(in_destructor && last)) {
-        const std::string message = is_about_the_gpu(line) ? shortened(trim(after(line, ":")), 400) : "";
-        last = {std::string(type), message, status_behind(message), stack};
+        // These two quote a command, which says nothing of what went wrong in it.
+        const bool mentions_gpu =
+            is_about_the_gpu(line) && !type.ends_with("CalledProcessError") && !type.ends_with("TimeoutExpired");
+        const std::string message = mentions_gpu ? shortened(gpu_library_words(after(line, ":")), 400) : "";
+        last = {std::string(type), message, status_behind(message), stack, mentions_gpu};
       }
       stack.clear();
     }

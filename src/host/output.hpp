@@ -27,7 +27,6 @@ Result<Done> check_writable(const std::string& path);
 bool can_be_replaced(const std::string& path);
 Result<Done> make_folders(const std::string& path);
 void remove_file(const std::string& path);
-// Creates an empty file. Returns false only if the file already exists.
-bool claim_file(const std::string& path);
+bool rename_file(const std::string& from, const std::string& to);
 
 }  // namespace cuwhy

@@ -1,5 +1,6 @@
 #include "investigate/one_run.hpp"
 
+#include "base/text.hpp"
 #include "collect/blamed_files.hpp"
 #include "collect/conditions.hpp"
 #include "collect/identity.hpp"
@@ -47,7 +48,7 @@ class RunObserver {
   void at_end(const Recording* recording, SupervisedRun& ended) {
     // A handler can answer Ctrl-C with status 0, in the middle of the wait.
     const bool ended_well = !ended.run.failed() && !outcome_.interrupted;
-    outcome_.facts.hang = watch_.finish(recording, !timed_out_ && (has_started_ || ended_well));
+    if (!has_started_) outcome_.facts.hang = watch_.finish(recording, !timed_out_ && ended_well);
     if (recording != nullptr && request_.recording.trace) outcome_.calls = recording->traced_calls();
     if (recording != nullptr) listener_.on_recording_end(*recording);
     if (!timed_out_ && !has_started_) return;
@@ -82,8 +83,10 @@ class RunObserver {
     // A program with many long kernels is told once.
     if (finding.cause == announced_ && moment.event == Program::Event::None && !outcome_.interrupted) return;
     announced_ = finding.cause;
-    // Any wait but a deadlock can still end by itself, so it is no error yet.
-    if (finding.cause != Cause::LoaderLockDeadlock) finding.severity = Severity::Warning;
+    // Any wait but a proven deadlock can still end by itself, and a long kernel is no fault at all.
+    const bool may_be_healthy = one_of(finding.cause, {Cause::KernelNeverEnds, Cause::Unexplained});
+    if (finding.cause != Cause::LoaderLockDeadlock || finding.confidence != Confidence::Proven)
+      finding.severity = may_be_healthy && !outcome_.interrupted ? Severity::Note : Severity::Warning;
     listener_.on_early_finding(facts, std::move(diagnosis));
   }
 

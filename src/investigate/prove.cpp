@@ -35,12 +35,14 @@ class Prover {
       : host_(host), request_(request), listener_(listener) {}
 
   // A flaky program passes by luck, so a fix must pass three times, between runs that fail without it.
-  void try_change(const LaunchOptions& change, Trial& trial) {
+  void try_change(const LaunchOptions& change, Cause cause, Trial& trial) {
     for (int round = 0; round < Trial::passes_needed && trial.failures == 0 && !trial.passed_unchanged && !interrupted_;
          ++round) {
       if (round > 0) trial.passed_unchanged = passes(run_with({}, ""));
       const std::optional<Facts> changed = trial.passed_unchanged ? std::nullopt : run_with(change, trial.change);
-      if (changed) ++(passes(changed) ? trial.passes : trial.failures);
+      if (!changed) continue;
+      ++(passes(changed) ? trial.passes : trial.failures);
+      trial.failed_otherwise = trial.failures > 0 && is_rid_of(cause, *changed);
     }
   }
 
@@ -54,12 +56,19 @@ class Prover {
       trial.kernel = fault->subject();
       trial.launch_stack = process.python_error ? process.python_error->stack : fault->stack;
     }
+    if (trial.kernel.empty()) ++trial.failures;
   }
 
  private:
   // A run that falls back to the CPU exits 0, and is no pass.
   static bool passes(const std::optional<Facts>& facts) {
     return facts && !facts->run->failed() && !diagnose(*facts).has_problem();
+  }
+
+  // Without the machine's facts the same failure can get a vaguer name, so it counts as gone only if CUDA was used.
+  static bool is_rid_of(Cause cause, const Facts& facts) {
+    return std::ranges::count(diagnose(facts).findings, cause, &Finding::cause) == 0 &&
+           std::ranges::any_of(facts.run->processes, [](const Process& process) { return process.contexts > 0; });
   }
 
   std::optional<Facts> run_with(LaunchOptions launch, const std::string& command) {
@@ -94,8 +103,7 @@ void try_fixes(const Host& host, const RunRequest& request, RunListener& listene
       if (finding.cause == Cause::KernelFault) {
         prover.find_faulting_launch(*change, trial);
       } else {
-        trial.command = command_after(fix.action, request.command, diagnosis.shell);
-        prover.try_change(*change, trial);
+        prover.try_change(*change, finding.cause, trial);
       }
       facts.trials.push_back(std::move(trial));
     }

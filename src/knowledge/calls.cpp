@@ -108,7 +108,8 @@ bool is_runtime_function(std::string_view function) {
 }
 
 bool is_waiting_call(std::string_view call) {
-  return contains(call, "Synchronize") || starts_with_any(call, {"cuMemcpy", "cudaMemcpy", "cuMemFree", "cudaFree"});
+  return contains_any(call, {"Synchronize", "StreamQuery", "EventQuery"}) ||
+         starts_with_any(call, {"cuMemcpy", "cudaMemcpy", "cuMemFree", "cudaFree"});
 }
 
 bool is_launch_call(std::string_view call) {

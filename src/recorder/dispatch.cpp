@@ -10,6 +10,7 @@
 #include "recorder/graph_kernels.hpp"
 #include "recorder/graph_saver.hpp"
 #include "recorder/launches.hpp"
+#include "recorder/polling.hpp"
 #include "recorder/process.hpp"
 #include "recorder/stack.hpp"
 
@@ -124,7 +125,14 @@ wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
 
 [[gnu::noinline]] void after_recovery(EntryPoint& entry, const Arguments& arguments) {
   const SlowPath slow;
-  entry.failing = note_success(slow, entry.name, subject_of(entry.role, arguments));
+  if (entry.role != Role::Transfer && entry.role != Role::BlockingCopy) {
+    entry.failing = note_success(slow, entry.name, subject_of(entry.role, arguments));
+    return;
+  }
+  // A retry comes at once. A later copy to the same place brings other data, and must stay off the slow path.
+  constexpr std::uint64_t longest_retry = 16;
+  entry.failing = this_thread.calls - this_thread.last_failed_call <= longest_retry &&
+                  note_transfer_repeated(slow, entry.name, arguments[0]);
 }
 
 // A program asks for an error's text when it is about to print or throw it.
@@ -212,14 +220,16 @@ void after_success(const EntryPoint& entry, const Arguments& arguments, std::uin
       if (this_thread.context_depth > 0) --this_thread.context_depth;
       return;
     case Role::SynchroniseContext:
+      end_polling();
       return note_synchronised(entry.takes_context && arguments[0] != 0 ? arguments[0] : this_thread.context(), epoch);
-    case Role::SynchroniseStream: return note_synchronised(stream(arguments[0]), epoch);
+    case Role::SynchroniseStream: end_polling(); [[fallthrough]];
+    case Role::QueryStream: note_ready(arguments[0]); return note_synchronised(stream(arguments[0]), epoch);
     case Role::BlockingCopy:
       note_work();
       if (arguments[2] != 0) note_synchronised(stream(0), epoch);
       return;
     case Role::RecordEvent: return note_event_recorded(arguments[0], stream(arguments[1]), epoch);
-    case Role::EventFinished: return note_event_finished(arguments[0]);
+    case Role::EventFinished: note_ready(arguments[0]); return note_event_finished(arguments[0]);
     case Role::BeginCapture: return note_capture_begun(stream(arguments[0]));
     case Role::EndCapture:
       note_capture_ended(stream(arguments[0]));
@@ -244,6 +254,8 @@ void after_call(EntryPoint& entry, Word result, const Arguments& arguments, std:
     after_runtime_failure(entry, status, arguments, call);
   } else if (status != not_ready) {
     after_failure(entry, status, arguments);
+  } else if (entry.role == Role::QueryStream || entry.role == Role::EventFinished) {
+    note_not_ready(entry.name, arguments[0]);
   }
 }
 
@@ -264,22 +276,27 @@ extern "C" Word cuwhy_dispatch(Word a0, Word a1, Word a2, Word a3, Word a4, Word
   if (this_thread.call_in_flight == nullptr) [[unlikely]]
     claim_call_slot();
   wire::CallInFlight& in_flight = *this_thread.call_in_flight;
-  in_flight.thread.store(this_thread.id, std::memory_order_relaxed);
-  in_flight.name.store(entry.name, std::memory_order_relaxed);
-  in_flight.serial.store(call, std::memory_order_relaxed);
+  // A call from a signal handler must not pass for the end of the call that it interrupted.
+  const bool is_outermost = this_thread.call_depth == 0;
+  if (is_outermost) [[likely]] {
+    in_flight.thread.store(this_thread.id, std::memory_order_relaxed);
+    in_flight.name.store(entry.name, std::memory_order_relaxed);
+    in_flight.serial.store(call, std::memory_order_relaxed);
+  }
   wire::TracedCall* traced = this_thread.is_tracing && entry.role != Role::Resolve ? begin_trace(entry) : nullptr;
   ++this_thread.call_depth;
   const Word result = pointer_at<decltype(cuwhy_dispatch)>(entry.target.load(std::memory_order_relaxed))(
       a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, f0, f1, f2, f3, f4, f5,
       f6, trampoline_number);
   --this_thread.call_depth;
-  in_flight.serial.store(0, std::memory_order_relaxed);
+  if (is_outermost) [[likely]]
+    in_flight.serial.store(0, std::memory_order_relaxed);
   if (traced != nullptr) [[unlikely]]
     end_trace(*traced, entry, result);
 
   const bool uneventful =
       entry.role == Role::Plain && static_cast<int>(result) == 0 && !entry.failing.load(std::memory_order_relaxed);
-  if (!uneventful && !this_thread.in_recorder) {
+  if (!uneventful && !this_thread.in_recorder && this_thread.call_in_flight != nullptr) {
     after_call(entry, result, {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11}, epoch, call,
                address_of(__builtin_return_address(0)));
   }

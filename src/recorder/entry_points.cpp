@@ -48,6 +48,7 @@ constexpr auto roles = std::to_array<std::pair<std::string_view, Role>>({
     {"cudaSetDevice", RuntimeSetDevice},
     {"cuCtxSynchronize", SynchroniseContext},
     {"cuStreamSynchronize", SynchroniseStream},
+    {"cuStreamQuery", QueryStream},
     {"cuMemcpyDtoH", BlockingCopy},
     {"cuEventRecord", RecordEvent},
     {"cuEventRecordWithFlags", RecordEvent},
@@ -105,6 +106,12 @@ Word wrap(const SlowPath& /*slow*/, std::string_view name, Word target, Variant 
   entry.takes_context = variant.cuda_version >= 13000 || name.ends_with("_v2");
   entry.target = target;
   return trampoline(index);
+}
+
+Word unwrap(Word address) {
+  const std::size_t index = (address - trampoline(0)) / trampoline_size;
+  const Word target = index < trampoline_count ? entry_points[index].target.load() : 0;
+  return target != 0 ? target : address;
 }
 
 bool is_watched_runtime_function(std::string_view name) {

@@ -38,6 +38,7 @@ enum class Role : std::uint8_t {
   RuntimeSetDevice,
   SynchroniseContext,
   SynchroniseStream,
+  QueryStream,
   BlockingCopy,
   RecordEvent,
 };
@@ -64,6 +65,9 @@ struct Variant {
 
 // Returns a trampoline that calls `target`, or `target` itself when nothing can be recorded.
 Word wrap(const SlowPath& slow, std::string_view name, Word target, Variant variant = {});
+
+// Gives the function behind a trampoline, and any other address as it is.
+Word unwrap(Word address);
 
 // The few functions of a shared runtime that tell what the driver never hears of.
 bool is_watched_runtime_function(std::string_view name);

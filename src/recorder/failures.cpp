@@ -115,6 +115,7 @@ void count_occurrence(wire::Process& process, wire::Failure& row, wire::Nanoseco
   }
   row.succeeded_later = 0;
   row.was_reported = 0;
+  row.loads_after = 0;
 }
 
 struct Surroundings {
@@ -211,6 +212,26 @@ bool note_success(const SlowPath& slow, wire::StringId call, wire::StringId subj
     others_left = others_left || row.subject != subject;
   }
   return others_left;
+}
+
+bool note_transfer_repeated(const SlowPath& slow, wire::StringId call, Word destination) {
+  const FailureTable table(slow);
+  bool others_left = false;
+  for (wire::Failure& row : table.rows()) {
+    if (row.call != call || row.succeeded_later != 0) continue;
+    if (row.arguments[0] == destination) row.succeeded_later = 1;
+    others_left = others_left || row.succeeded_later == 0;
+  }
+  return others_left;
+}
+
+void note_library_loaded(const SlowPath& slow, wire::StringId name) {
+  const FailureTable table(slow);
+  for (wire::Failure& row : table.rows()) {
+    if (row.origin != wire::Origin::Loader) continue;
+    if (row.subject == name) row.succeeded_later = 1;
+    ++row.loads_after;
+  }
 }
 
 bool note_status_reported(const SlowPath& slow, int status) {

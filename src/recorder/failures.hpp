@@ -25,6 +25,10 @@ void record_failure(const SlowPath& slow, const Incident& incident);
 // Marks earlier failures of this call on this subject. Returns whether the call has other failures left.
 bool note_success(const SlowPath& slow, wire::StringId call, wire::StringId subject);
 
+// The same for a copy or a fill, whose subject is its destination.
+bool note_transfer_repeated(const SlowPath& slow, wire::StringId call, Word destination);
+void note_library_loaded(const SlowPath& slow, wire::StringId name);
+
 // Returns whether a recorded call had returned this status.
 bool note_status_reported(const SlowPath& slow, int status);
 

@@ -1,11 +1,12 @@
 // The start and the abrupt end of a program.
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
 #include "recorder/attachment.hpp"
 #include "recorder/imports.hpp"
+#include "recorder/module_lock.hpp"
+#include "recorder/next_functions.hpp"
 #include "recorder/process.hpp"
 
 namespace cuwhy::recorder {
@@ -15,12 +16,15 @@ namespace {
   const SlowPath slow;
   remember_library_path();
   announce();
+  guard_module_lock_across_forks();
   wrap_new_imports(slow);
 }
 
-[[noreturn]] void end_process(int status) {
+// The next function may be a sanitizer's, which has an exit status of its own to give.
+[[noreturn]] void end_process(int status, void (*next)(int)) {
   note_exit(status);
-  for (;;) syscall(SYS_exit_group, status);
+  next(status);
+  __builtin_unreachable();
 }
 
 }  // namespace
@@ -30,8 +34,12 @@ namespace {
 extern "C" {
 
 // Python's multiprocessing ends its workers this way, past every exit handler.
-[[gnu::visibility("default")]] void _exit(int status) { cuwhy::recorder::end_process(status); }
-[[gnu::visibility("default")]] void _Exit(int status) noexcept { cuwhy::recorder::end_process(status); }
+[[gnu::visibility("default")]] void _exit(int status) {
+  cuwhy::recorder::end_process(status, cuwhy::recorder::next_functions().posix_exit);
+}
+[[gnu::visibility("default")]] void _Exit(int status) noexcept {
+  cuwhy::recorder::end_process(status, cuwhy::recorder::next_functions().c_exit);
+}
 
 // AddressSanitizer refuses to start behind a preloaded library. The supervisor says this in ASAN_OPTIONS too,
 // but a script may replace that variable.

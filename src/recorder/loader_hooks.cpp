@@ -10,6 +10,7 @@
 #include "recorder/entry_points.hpp"
 #include "recorder/failures.hpp"
 #include "recorder/imports.hpp"
+#include "recorder/next_functions.hpp"
 #include "recorder/process.hpp"
 
 namespace cuwhy::recorder {
@@ -21,32 +22,6 @@ struct Route {
 };
 
 namespace {
-
-using Dlsym = void* (*)(void*, const char*);
-using Dlclose = int (*)(void*);
-
-struct NextFunctions {
-  std::atomic<Dlsym> symbol;
-  std::atomic<decltype(&dlopen)> open;
-  std::atomic<Dlclose> close;
-  std::atomic<decltype(&dlerror)> error;
-};
-
-// All are found together, because a later look-up would wipe out an error that the program is about to read.
-const NextFunctions& next_functions() {
-  static constinit NextFunctions next{};
-  if (next.symbol.load(std::memory_order_acquire) != nullptr) return next;
-  Dlsym symbol = nullptr;
-  for (const char* version : dlsym_versions) {
-    if (symbol == nullptr) symbol = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", version));
-  }
-  if (symbol == nullptr) __builtin_unreachable();  // glibc has had one of these versions since this CPU's first port
-  next.open = reinterpret_cast<decltype(&dlopen)>(symbol(RTLD_NEXT, "dlopen"));
-  next.close = reinterpret_cast<Dlclose>(symbol(RTLD_NEXT, "dlclose"));
-  next.error = reinterpret_cast<decltype(&dlerror)>(symbol(RTLD_NEXT, "dlerror"));
-  next.symbol = symbol;
-  return next;
-}
 
 bool adopt_loaded_driver(const SlowPath& slow) {
   return any_module([&slow](const Module& module) {
@@ -85,7 +60,7 @@ void note_load_outcome(const SlowPath& slow, const char* error) {
                                                   : intern(this_thread.load_name.data()),
                           .log = error});
   } else if (error == nullptr && any_load_failed) {
-    note_success(slow, intern("dlopen"), intern(this_thread.load_name.data()));
+    note_library_loaded(slow, intern(this_thread.load_name.data()));
   }
   this_thread.load_name[0] = '\0';
 }
@@ -112,6 +87,15 @@ Word wrapped_driver_function(void* handle, const char* name, Word caller) {
   return wrap(slow, name, function);
 }
 
+// A program that asks where a driver function lies is told of the function, and not of its trampoline.
+template <typename Ask>
+int describe_address(const void* address, Dl_info* info, Ask ask) {
+  const void* real = pointer_at<const void>(unwrap(address_of(address)));
+  const int found = ask(real);
+  if (found != 0 && info->dli_saddr == real) info->dli_saddr = const_cast<void*>(address);
+  return found;
+}
+
 }  // namespace
 
 void wait_for_loader() { next_functions().symbol.load()(RTLD_NEXT, "dlerror"); }
@@ -125,7 +109,7 @@ void settle_load_at_exit() {
 extern "C" Route cuwhy_route_dlsym(void* handle, const char* name, Word caller) {
   const Route forward{address_of(next_functions().symbol.load()), 0};
   // Sanitizers and allocators use RTLD_NEXT before libc can be called.
-  if (handle == RTLD_NEXT || this_thread.in_recorder) return forward;
+  if (handle == RTLD_NEXT || this_thread.in_recorder || is_module_lock_lost()) return forward;
   settle_load();
   const Word wrapped = is_driver_function_name(name) ? wrapped_driver_function(handle, name, caller) : 0;
   return wrapped != 0 ? Route{0, wrapped} : forward;
@@ -133,7 +117,7 @@ extern "C" Route cuwhy_route_dlsym(void* handle, const char* name, Word caller) 
 
 extern "C" Route cuwhy_route_dlopen(const char* name, int flags, Word /*caller*/) {
   const Route forward{address_of(next_functions().open.load()), 0};
-  if (this_thread.in_recorder) return forward;
+  if (this_thread.in_recorder || is_module_lock_lost()) return forward;
   settle_load();
   if (name == nullptr || (flags & RTLD_NOLOAD) != 0) return forward;
   this_thread.load_pending = true;
@@ -167,4 +151,20 @@ extern "C" [[gnu::visibility("default")]] char* dlerror() noexcept {
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
   cuwhy::recorder::settle_load();
   return cuwhy::recorder::next_functions().close.load()(handle);
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" [[gnu::visibility("default")]] int dladdr(const void* address, Dl_info* info) noexcept {
+  using namespace cuwhy::recorder;
+  return describe_address(address, info,
+                          [info](const void* real) { return next_functions().address.load()(real, info); });
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" [[gnu::visibility("default")]] int dladdr1(const void* address, Dl_info* info, void** extra,
+                                                      int flags) noexcept {
+  using namespace cuwhy::recorder;
+  return describe_address(address, info, [=](const void* real) {
+    return next_functions().address_with_extra.load()(real, info, extra, flags);
+  });
 }

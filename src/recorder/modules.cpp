@@ -73,6 +73,21 @@ wire::StringId Module::intern_path() const {
   return intern({absolute.data(), folder_length + 1 + relative.size()});
 }
 
+wire::StringId Module::intern_build_id() const {
+  for (const Elf64_Phdr& segment : segments_) {
+    if (segment.p_type != PT_NOTE || segment.p_align != 4 || !contains(bias_ + segment.p_vaddr)) continue;
+    const Word end = bias_ + segment.p_vaddr + segment.p_memsz;
+    for (Word at = bias_ + segment.p_vaddr; at + sizeof(Elf64_Nhdr) <= end;) {
+      const Elf64_Nhdr& note = *pointer_at<const Elf64_Nhdr>(at);
+      const Word content = at + sizeof note + ((Word{note.n_namesz} + 3) & ~Word{3});
+      at = content + ((Word{note.n_descsz} + 3) & ~Word{3});
+      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU && at <= end)
+        return intern({pointer_at<const char>(content), note.n_descsz});
+    }
+  }
+  return 0;
+}
+
 bool Module::is_driver() const {
   if (is_driver_name(path_)) return true;
   const Word soname = dynamic_value(DT_SONAME);
@@ -127,12 +142,10 @@ std::optional<Module> module_containing(Word address) {
 
 std::uint64_t module_loads() {
   std::uint64_t loads = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
-        *static_cast<std::uint64_t*>(data) = info->dlpi_adds;
-        return 1;
-      },
-      &loads);
+  any_module([&loads](const Module& module) {
+    loads = module.loads_so_far();
+    return true;
+  });
   return loads;
 }
 
@@ -147,15 +160,13 @@ wire::StringId intern_module_list() {
     std::size_t used;
   };
   static constinit Paths paths{};
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* /*data*/) {
-        const std::size_t length = std::strlen(info->dlpi_name) + 1;
-        if (paths.used + length > paths.text.size()) return 1;
-        std::memcpy(&paths.text[paths.used], info->dlpi_name, length);
-        paths.used += length;
-        return 0;
-      },
-      nullptr);
+  any_module([](const Module& module) {
+    const std::size_t length = module.path().size() + 1;
+    if (paths.used + length > paths.text.size()) return true;
+    std::memcpy(&paths.text[paths.used], module.path().data(), length);
+    paths.used += length;
+    return false;
+  });
   return intern({paths.text.data(), paths.used}, wire::Strings::kernel_name_capacity);
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "recorder/arch.hpp"
+#include "recorder/module_lock.hpp"
 #include "wire/recording.hpp"
 
 namespace cuwhy::recorder {
@@ -16,12 +17,19 @@ namespace cuwhy::recorder {
 class Module {
  public:
   explicit Module(const dl_phdr_info& info)
-      : path_(info.dlpi_name), bias_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {}
+      : path_(info.dlpi_name),
+        bias_(info.dlpi_addr),
+        segments_(info.dlpi_phdr, info.dlpi_phnum),
+        loads_(info.dlpi_adds) {}
 
   [[nodiscard]] Word bias() const { return bias_; }
+  [[nodiscard]] std::uint64_t loads_so_far() const { return loads_; }
+  [[nodiscard]] std::span<const Elf64_Phdr> segments() const { return segments_; }
+  [[nodiscard]] std::string_view path() const { return path_; }
   [[nodiscard]] bool contains(Word address) const { return segment_at(PT_LOAD, address) != nullptr; }
   [[nodiscard]] const Elf64_Phdr* segment_at(Elf64_Word type, Word address) const;
   [[nodiscard]] wire::StringId intern_path() const;
+  [[nodiscard]] wire::StringId intern_build_id() const;
   [[nodiscard]] bool is_driver() const;
   [[nodiscard]] bool is_shared_runtime() const {
     return std::string_view(path_).find("libcudart") != std::string_view::npos;
@@ -47,6 +55,7 @@ class Module {
   const char* path_;
   Word bias_;
   std::span<const Elf64_Phdr> segments_;
+  std::uint64_t loads_;
 };
 
 // Visits modules in load order until `visit` returns true. None can be unloaded meanwhile.
@@ -55,7 +64,8 @@ bool any_module(Visit visit) {
   const auto call = [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
     return (*static_cast<Visit*>(data))(Module(*info)) ? 1 : 0;
   };
-  return dl_iterate_phdr(call, &visit) != 0;
+  const ModuleWalk walk;
+  return !is_module_lock_lost() && dl_iterate_phdr(call, &visit) != 0;
 }
 
 std::optional<Module> module_containing(Word address);

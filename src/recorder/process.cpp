@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -68,13 +69,18 @@ wire::Process* take_free_slot(wire::Recording& shared) {
   return nullptr;
 }
 
+// A statically linked sanitizer exports no name, but it has reserved the same addresses.
+bool has_address_sanitizer() {
+  return __asan_init != nullptr || syscall(SYS_msync, asan_shadow_begin, asan_shadow_size, MS_ASYNC) == 0;
+}
+
 void describe_process(wire::Process& process) {
   remember_library_path();
   process.parent_pid = getppid();
   process.executable = intern_executable();
   process.driver = lineage.driver;
   process.library_path = lineage.library_path != nullptr ? intern(lineage.library_path) : 0;
-  process.has_address_sanitizer = __asan_init != nullptr ? 1 : 0;
+  process.has_address_sanitizer = has_address_sanitizer() ? 1 : 0;
   process.forked_after_init = lineage.forked_after_init ? 1 : 0;
   process.device_count = -1;
   if (lineage.forked_after_init) process.init_stack = lineage.init_stack;

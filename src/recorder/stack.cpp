@@ -27,18 +27,20 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
 ReturnAddresses unwind() {
   ReturnAddresses stack;
   // Linked statically: glibc's backtrace would dlopen the unwinder, and so wait for the loader's lock.
-  _Unwind_Backtrace(add_frame, &stack);
+  const ModuleWalk walk;
+  if (!is_module_lock_lost()) _Unwind_Backtrace(add_frame, &stack);
   return stack;
 }
 
 void locate_frames(const ReturnAddresses& addresses, wire::Stack& stack) {
   stack = {};
   any_module([&](const Module& module) {
-    wire::StringId path = 0;
+    wire::Frame frame{};
     for (std::size_t index = 0; index < addresses.depth; ++index) {
       if (!module.contains(addresses.addresses[index])) continue;
-      if (path == 0) path = module.intern_path();
-      stack.frames[index] = {.module = path, .padding = 0, .offset = addresses.addresses[index] - module.bias()};
+      if (frame.module == 0) frame = {module.intern_path(), module.intern_build_id(), 0};
+      frame.offset = addresses.addresses[index] - module.bias();
+      stack.frames[index] = frame;
     }
     return false;
   });

@@ -21,6 +21,9 @@ struct ThreadState {
   bool is_tracing;
   std::uint64_t calls;  // numbers the driver calls, to tie log lines to theirs
   std::uint32_t call_depth;
+  std::uint32_t walk_depth;
+  Word polled;  // the stream or event that the thread keeps asking about
+  std::uint32_t other_polls;
   bool in_recorder;
   bool load_pending;         // dlopen was called and its outcome is not yet known
   bool driver_load_pending;  // and it asked for the driver

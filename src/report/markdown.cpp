@@ -23,10 +23,22 @@ void add_set_up(const Facts& facts, std::vector<Evidence>& rows) {
     rows.push_back({"setting", fmt::format("{}={}", name, shell_word(value)), ""});
 }
 
-void mask_diagnosis(Diagnosis& diagnosis, const Identity& identity) {
-  const auto mask = [&identity](std::string& text) { text = mask_private_text(std::move(text), identity); };
+std::vector<Identity> identities_in(const Facts& facts) {
+  std::vector<Identity> identities{facts.identity};
+  if (!facts.series) return identities;
+  identities.insert(identities.end(), facts.series->makers.begin(), facts.series->makers.end());
+  // An older comparison names its hosts only here.
+  for (const Property& property : facts.series->properties) {
+    if (property.group == "the host") identities.push_back({.host = std::string(after(property.text, " is "))});
+  }
+  return identities;
+}
+
+void mask_diagnosis(Diagnosis& diagnosis, const std::vector<Identity>& identities) {
+  const auto mask = [&identities](std::string& text) { text = mask_private_text(std::move(text), identities); };
   const auto mask_rows = [&mask](std::vector<Evidence>& rows) {
     for (Evidence& row : rows) {
+      if (contains(row.source, "line ")) row.text = mask_quoted_values(row.text);
       mask(row.text);
       mask(row.source);
     }
@@ -39,6 +51,7 @@ void mask_diagnosis(Diagnosis& diagnosis, const Identity& identity) {
     mask_rows(finding.evidence);
     for (Fix& fix : finding.fixes) {
       // The command is masked once it is worded, so that quoting cannot hide a name.
+      fix.proven_command.clear();
       WordedFix worded = word_fix(fix, diagnosis.shell);
       mask(worded.text);
       mask(worded.command);
@@ -51,7 +64,7 @@ void mask_diagnosis(Diagnosis& diagnosis, const Identity& identity) {
 
 std::string render_markdown(Diagnosis diagnosis, const Facts& facts) {
   add_set_up(facts, diagnosis.overview);
-  mask_diagnosis(diagnosis, facts.identity);
+  mask_diagnosis(diagnosis, identities_in(facts));
   // Inside a fence that it cannot close, no path or log line can turn into markup, a link or a mention.
   const std::string body = render_terminal(diagnosis, {.colour = false, .width = 110}, false);
   std::string fence = "```";

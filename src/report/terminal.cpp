@@ -37,6 +37,10 @@ std::string render_finding(const Finding& finding, Shell shell, Layout layout, b
   if (headline_only) return text;
   for (const Evidence& evidence : finding.evidence) text += row(layout, evidence);
   for (const Fix& fix : finding.fixes) {
+    if (fix.tried == Tried::Failed) {
+      text += row(layout, {"tried", fix.text, ""});
+      continue;
+    }
     const auto [advice, command] = word_fix(fix, shell);
     text += row(layout, {"help", advice, fix.tried == Tried::No ? "" : fmt::format("tried: it {}", name_of(fix.tried))},
                 Ink::Green);

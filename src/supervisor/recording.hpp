@@ -15,6 +15,9 @@ struct CallInFlight {
   int thread;
   std::uint64_t serial;  // the same for as long as the call lasts
   std::string name;
+  // For a run of queries that said "not ready": how many the thread has made, and the work that its process has done.
+  std::uint64_t polls = 0;
+  std::uint64_t work = 0;
 };
 
 struct RecordingOptions {

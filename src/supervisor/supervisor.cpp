@@ -66,7 +66,7 @@ std::variant<SupervisedRun, StartError> supervise(const Host& host, const Superv
 }
 
 Environment variables_about_cuda(Environment environment) {
-  std::erase_if(environment, [](const auto& entry) { return !wire::bears_on_cuda(entry.first + "="); });
+  std::erase_if(environment, [](const auto& entry) { return !wire::bears_on_cuda(entry.first); });
   return environment;
 }
 

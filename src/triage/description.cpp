@@ -45,7 +45,7 @@ std::vector<Evidence> describe_failure(const Process& process, const Failure& fa
     return evidence;
   }
   const PythonError* exception =
-      process.python_error && !process.python_error->message.empty() ? &*process.python_error : nullptr;
+      process.python_error && process.python_error->is_about_gpu() ? &*process.python_error : nullptr;
   if (failure.is<Exception>() && exception != nullptr) {
     evidence.push_back({label, fmt::format("{}: {}", exception->type, shortened(exception->message, 200)), ""});
   } else {

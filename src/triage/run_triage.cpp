@@ -24,7 +24,7 @@ Stage stage_of(const Process& process, const Failure& failure) {
 
 // These exceptions are never how a framework reports a CUDA error that it does not name.
 bool is_plainly_unrelated(const PythonError& error) {
-  return error.message.empty() &&
+  return !error.is_about_gpu() &&
          one_of<std::string_view>(error.type,
                                   {"ValueError", "KeyError", "TypeError", "IndexError", "NameError", "AttributeError",
                                    "ZeroDivisionError", "FileNotFoundError", "PermissionError", "ModuleNotFoundError",
@@ -104,7 +104,7 @@ class ProcessTriage {
     bool unrelated = false;
     for (const Process& process : run_.processes) {
       if (!process.python_error) continue;
-      if (!process.python_error->message.empty()) return false;
+      if (process.python_error->is_about_gpu()) return false;
       unrelated = unrelated || is_plainly_unrelated(*process.python_error);
     }
     return unrelated;
@@ -176,6 +176,12 @@ class ProcessTriage {
     return true;
   }
 
+  // Without an exit there is no exact time, since a core dump can take seconds. Python takes a while to finalise.
+  [[nodiscard]] bool ended_at_once(const Failure& failure) const {
+    const bool is_slow_to_end = !process_.exit_seconds || file_name(process_.executable).starts_with("python");
+    return failure.loads_after == 0 && seconds_to_end(failure) < (is_slow_to_end ? 5 : 0.25);
+  }
+
   // Programs look for many optional libraries, so a miss matters only if it is what stopped them.
   bool judge_libraries() {
     const std::optional<PythonError>& exception = process_.python_error;
@@ -187,11 +193,14 @@ class ProcessTriage {
           failure == process_.failures.rbegin() || std::ranges::all_of(process_.failures, [&](const Failure& other) {
             return other.last_seconds <= failure->last_seconds || is_noise(other);
           });
-      const bool stopped_it =
-          exception ? contains(exception->message, culprit) : is_last && seconds_to_end(*failure) < 5;
-      if (failed() && stopped_it) {
-        add(*failure, Severity::Error);
+      if (failed() && (exception ? contains(exception->message, culprit) : is_last && ended_at_once(*failure))) {
+        // Only the order of events says that the program gave up because of its own dlopen.
+        add(*failure, Severity::Error).is_circumstantial = !exception && failure->call == "dlopen";
         return true;
+      }
+      if (failed() && !exception && is_last && seconds_to_end(*failure) < 5) {
+        add(*failure, Severity::Note).circumstances.push_back({"then", "the program went on without it", ""});
+        return false;
       }
       // The library is there but cannot load, as when a framework's CUDA plugin lacks cuDNN.
       const bool is_broken = culprit != file_name(failure->subject()) && !product_of_library(culprit).empty();
@@ -232,7 +241,7 @@ class ProcessTriage {
     const std::optional<PythonError>& exception = process_.python_error;
     if (exception && exception->status != 0 && failure.status() != 0) {
       if (exception->status == failure.status()) return !failure.succeeded_later;
-    } else if (exception && exception->message.empty() &&
+    } else if (exception && !exception->is_about_gpu() &&
                (is_plainly_unrelated(*exception) || failure.status() == status::out_of_memory)) {
       return false;
     }
@@ -281,13 +290,21 @@ class ProcessTriage {
     if (run_.from_outside || (failure.status() == status::deinitialized && !failure.was_reported)) return;
     if (is_lost_kernel(failure)) {
       add(failure, failed() ? Severity::Error : Severity::Warning)
-          .circumstances.push_back({"then", "the program went on, but this kernel never ran", ""});
+          .circumstances.push_back({"then",
+                                    is_launch_call(failure.call) ? "the program went on without the work of " +
+                                                                       counted(failure.count, "launch", "launches")
+                                                                 : "the program went on without this kernel",
+                                    ""});
     } else if (is_own_call(process_, failure) || failure.status() == status::deinitialized) {
-      // A copy that never happened is a common reason for wrong results.
-      const bool lost_copy =
-          failed() && !failure.succeeded_later && starts_with_any(failure.call, {"cuMemcpy", "cuMemset"});
+      // A copy that never happened is a common reason for wrong results, unless it was for a GPU that did no more work.
+      const bool could_be_read =
+          failed() || failure.work_after > 0 || failure.count > 1 || !contains_any(failure.call, {"toD", "Memset"});
+      const bool lost_copy = could_be_read && !failure.succeeded_later && failure.status() != status::deinitialized &&
+                             starts_with_any(failure.call, {"cuMemcpy", "cuMemset"});
       add(failure, lost_copy ? Severity::Warning : Severity::Note)
-          .circumstances.push_back({"then", "the program went on", ""});
+          .circumstances.push_back(
+              {"then", lost_copy ? "the program went on, though this call had written nothing" : "the program went on",
+               ""});
     } else if (!failure.came_from(StatusSource::ErrorLookup)) {
       result_.add_handled(facts_, process_, failure);
     }

@@ -21,6 +21,7 @@ struct Symptom {
   std::vector<FileOnGpu> files;         // The files whose code is in question, the worst first.
   std::vector<const Failure*> handled;  // The failures behind HandledCalls.
   const FileReview* review = nullptr;   // Only a Prediction has one.
+  bool is_circumstantial = false;       // Nothing but its time ties the failure to the end of the program.
 
   [[nodiscard]] const Machine& machine() const { return facts->machine; }
   [[nodiscard]] bool before_start() const { return stage == Stage::DriverLoad || stage == Stage::Init; }

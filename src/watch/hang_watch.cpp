@@ -29,8 +29,8 @@ bool HangWatch::poll(const Recording* recording, int program) {
   const Wait* wait = longest_wait(std::min(early_look_after, hang_after_));
   if (wait == nullptr) return false;
   const bool is_new = !sampled_ || !sampled_->is(*wait);
-  if (now - wait->since < hang_after_) {
-    if (is_new && !any_reported_ && (wait->serial == 0 || !is_waiting_call(wait->call))) sample(recording, *wait);
+  if (wait->seconds() < hang_after_) {
+    if (is_new && !any_reported_ && (wait->serial == 0 || !is_waiting_call(wait->name))) sample(recording, *wait);
     return false;
   }
   if (!is_new && reported_) return false;
@@ -68,38 +68,52 @@ std::optional<Hang> HangWatch::finish(const Recording* recording, bool ended_by_
   update_waits(recording, {});
   const Wait* wait = ended_by_itself ? nullptr : longest_wait(std::min(early_look_after, hang_after_));
   if (wait != nullptr && (!sampled_ || !sampled_->is(*wait))) sample(recording, *wait);
-  if (hang_ && ended_by_itself) hang_->ended = true;
-  return hang_ && (reported_ || !hang_->ended) ? hang_ : std::nullopt;
+  // Only a recording can show that a program which ended well did so in the middle of its wait.
+  if (hang_ && ended_by_itself && (!sampled_ || sampled_->serial == 0 || host_.is_windows())) hang_->ended = true;
+  return hang_ && (reported_ || (!hang_->ended && !ended_by_itself)) ? hang_ : std::nullopt;
 }
 
 void HangWatch::update_waits(const Recording* recording, const std::vector<int>& pids) {
+  const std::vector<CallInFlight> calls =
+      recording != nullptr ? recording->calls_in_flight() : std::vector<CallInFlight>();
   std::vector<Wait> current;
-  for (const CallInFlight& call : recording != nullptr ? recording->calls_in_flight() : std::vector<CallInFlight>()) {
+  for (const CallInFlight& call : calls) {
     // A dead thread's call counts only when the run is ending: a worker that was killed inside a call is not waiting.
-    if (is_ending_ || thread_exists(call.thread)) current.push_back({call.pid, call.thread, call.serial, call.name});
+    if (is_ending_ || thread_exists(call.thread)) current.push_back({call});
   }
   if (pids.empty())
     std::ranges::copy_if(waits_, std::back_inserter(current), [](const Wait& wait) { return wait.serial == 0; });
   for (const int pid : pids) {
     for (const SeenThread& thread : look_at_threads(host_, pid)) {
-      if (thread.waits_for_loader) current.push_back({pid, thread.id});
+      if (thread.waits_for_loader) current.push_back({{pid, thread.id}});
     }
   }
   const double now = monotonic_seconds();
   for (Wait& wait : current) {
     const auto earlier = std::ranges::find_if(waits_, [&wait](const Wait& other) { return other.is(wait); });
-    wait.since = earlier != waits_.end() ? earlier->since : now;
+    const bool has_asked = earlier == waits_.end() || earlier->polls != wait.polls;
+    wait.since = earlier == waits_.end() || (has_asked && earlier->has_stopped_polling()) ? now : earlier->since;
+    wait.last_seen = has_asked ? now : earlier->last_seen;
   }
   waits_ = std::move(current);
-  if (hang_ && sampled_ && std::ranges::none_of(waits_, [this](const Wait& wait) { return wait.is(*sampled_); }))
-    hang_->ended = true;
+  if (hang_ && sampled_ && is_over(*sampled_, calls)) hang_->ended = true;
 }
 
+// A wait that was cut short by the end of its process is not over: its record still shows the call.
+bool HangWatch::is_over(const Wait& wait, const std::vector<CallInFlight>& calls) const {
+  const auto current = std::ranges::find_if(waits_, [&wait](const Wait& other) { return wait.is(other); });
+  if (current != waits_.end()) return current->has_stopped_polling() && thread_exists(wait.thread);
+  if (wait.serial == 0 || host_.is_windows()) return thread_exists(wait.thread);
+  return std::ranges::none_of(calls, [&wait](const CallInFlight& call) { return wait.is(call); });
+}
+
+// A thread that blocks comes before one that polls, which is often only a watchdog.
 const HangWatch::Wait* HangWatch::longest_wait(double at_least) const {
+  const auto order = [](const Wait& wait) { return std::pair(wait.polls > 0, wait.since); };
   const Wait* longest = nullptr;
   for (const Wait& wait : waits_) {
-    if (monotonic_seconds() - wait.since >= at_least && (longest == nullptr || wait.since < longest->since))
-      longest = &wait;
+    if (wait.seconds() < at_least || wait.has_stopped_polling()) continue;
+    if (longest == nullptr || order(wait) < order(*longest)) longest = &wait;
   }
   return longest;
 }
@@ -110,16 +124,18 @@ void HangWatch::sample(const Recording* recording, const Wait& wait) {
   if (threads.empty() && same_wait) return;
   if (threads.empty()) threads.emplace_back().id = wait.thread;
   for (SeenThread& thread : threads) {
-    if (thread.id == wait.thread) thread.call = wait.call;
+    if (thread.id == wait.thread) thread.call = wait.name;
   }
   Hang hang = sample_process(host_, wait.pid, std::move(threads), [&wait](const SeenThread& thread) {
-    return thread.id == wait.thread || thread.holds_loader || thread.waits_for_loader;
+    // Between two polls a thread can be in a system call that a stop would make fail.
+    return (thread.id == wait.thread && (wait.polls == 0 || thread.can_be_stopped)) || thread.holds_loader ||
+           thread.waits_for_loader;
   });
   // The process may have died during sampling, so a sample without stacks does not replace an earlier one.
   const bool has_stacks = std::ranges::any_of(hang.threads, [](const ThreadSample& one) { return !one.stack.empty(); });
   if (same_wait && !has_stacks) return;
   if (!process_exists(wait.pid)) hang.no_stacks.clear();
-  hang.seconds = monotonic_seconds() - wait.since;
+  hang.seconds = wait.seconds();
   if (recording != nullptr) recording->read_live_process(hang.process);
   if (same_wait && hang_ && hang_->jit_cache && hang.jit_cache)
     hang.jit_cache->grew = hang.jit_cache->bytes > hang_->jit_cache->bytes;

@@ -1,5 +1,5 @@
-// Notices that a supervised program is stuck. A thread counts only if it is inside one driver call, or deadlocked
-// on the loader's lock, so an idle or busy program is never touched.
+// Notices that a supervised program is stuck. A thread counts only if it is inside one driver call, keeps polling
+// for GPU work, or is deadlocked on the loader's lock, so an idle or busy program is never touched.
 #pragma once
 
 #include "supervisor/recording.hpp"
@@ -22,17 +22,20 @@ class HangWatch {
   [[nodiscard]] std::optional<Hang>& hang() { return hang_; }
 
  private:
-  struct Wait {
-    int pid = 0;
-    int thread = 0;
-    std::uint64_t serial = 0;  // the driver call's serial number; 0 in a wait for the loader's lock
-    std::string call;
+  // The serial number is 0 in a wait for the loader's lock.
+  struct Wait : CallInFlight {
     double since = 0;
+    double last_seen = 0;  // For polling, this is when the thread was last seen to ask.
 
-    [[nodiscard]] bool is(const Wait& other) const { return thread == other.thread && serial == other.serial; }
+    [[nodiscard]] bool is(const CallInFlight& other) const {
+      return thread == other.thread && serial == other.serial && work == other.work;
+    }
+    [[nodiscard]] double seconds() const { return (polls > 0 ? last_seen : monotonic_seconds()) - since; }
+    [[nodiscard]] bool has_stopped_polling() const { return polls > 0 && monotonic_seconds() - last_seen > 2.5; }
   };
 
   void update_waits(const Recording* recording, const std::vector<int>& pids);
+  [[nodiscard]] bool is_over(const Wait& wait, const std::vector<CallInFlight>& calls) const;
   [[nodiscard]] const Wait* longest_wait(double at_least) const;
   void sample(const Recording* recording, const Wait& wait);
 

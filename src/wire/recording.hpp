@@ -11,7 +11,7 @@ namespace cuwhy::wire {
 
 // Holds "TOKEN:PATH". The token tells this recording from whatever a recycled process id leads to.
 inline constexpr const char* recording_variable = "CUWHY_RECORDING";
-inline constexpr std::uint64_t protocol_version = 3;
+inline constexpr std::uint64_t protocol_version = 4;
 
 inline constexpr std::uint32_t max_processes = 192;
 inline constexpr std::uint32_t max_threads = 32;
@@ -28,7 +28,7 @@ using Nanoseconds = std::uint64_t;
 
 struct Frame {
   StringId module;
-  std::uint32_t padding;
+  StringId build_id;
   std::uint64_t offset;  // the return address, as the module's own file numbers it
 };
 
@@ -86,6 +86,7 @@ struct Failure {
   StringId environment;  // NAME=VALUE entries, each ended by a zero byte
   StringId owner;        // of a graph node's kernel, if that belongs to another runtime than the one asked
   std::uint32_t succeeded_later;
+  std::uint32_t loads_after;   // of other libraries, after a dlopen that failed
   std::uint32_t was_reported;  // the program asked for this status's text
   std::uint32_t thread;        // index into Process::threads
   std::array<std::uint64_t, max_arguments> arguments;
@@ -119,6 +120,9 @@ struct alignas(64) CallInFlight {
   std::atomic<std::uint64_t> serial;  // 0: none
   std::atomic<std::int32_t> thread;
   std::atomic<StringId> name;
+  std::atomic<std::uint64_t> poll_serial;  // the first of a run of queries that said "not ready"; 0: none
+  std::atomic<std::uint64_t> polls;
+  std::atomic<StringId> poll_name;
 };
 
 struct TracedCall {

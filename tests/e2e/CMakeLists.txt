@@ -62,6 +62,10 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 add_linked_actor(actor_sanitized -fsanitize=address)
+add_executable(actor_static_sanitizer programs/actor.cpp)
+target_link_options(actor_static_sanitizer PRIVATE -fsanitize=address $<$<CXX_COMPILER_ID:GNU>:-static-libasan>)
+add_executable(loader_user programs/loader_user.cpp)
+add_library(exit_hook MODULE programs/exit_hook.cpp)
 add_executable(header_test programs/header_test.cpp)
 target_link_libraries(header_test PRIVATE cuwhy::cuwhy GTest::gmock GTest::gtest_main)
 

@@ -39,7 +39,7 @@ class UnderMpirun(CuwhyTest):
         for _ in range(2):
             outcome = self.shell(f"CUDA_VISIBLE_DEVICES= {MPIRUN} sh -c 'cuwhy doctor --report-dir reports; true'")
             self.assertEqual(outcome.out.count("error[devices-hidden]"), 1)
-        self.assertEqual(len(self.ranks()), 8)
+        self.assertEqual((len(self.ranks()), len(os.listdir(self.folder / "reports"))), (8, 8))
 
 
 class Ranks(CuwhyTest):

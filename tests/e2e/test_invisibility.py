@@ -100,7 +100,7 @@ class Signals(CuwhyTest):
         self.assertEqual(process.communicate("\n"), ("fine\n", ""))
 
 
-class InATerminal(CuwhyTest):
+class TerminalTest(CuwhyTest):
     def open_terminal(self, command, columns=80):
         self.env.update(TERM="xterm", PS1="prompt> ")
         pid, self.terminal = pty.fork()
@@ -119,6 +119,8 @@ class InATerminal(CuwhyTest):
         signal.alarm(0)
         return seen.decode()
 
+
+class InATerminal(TerminalTest):
     def test_control_c_arrives_once(self):
         self.open_terminal([CUWHY, "actor", "signals", "wait"])
         self.read_until("ready")

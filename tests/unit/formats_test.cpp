@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
+#include "base/text.hpp"
 #include "formats/elf/elf_file.hpp"
+#include "formats/gpu_message.hpp"
 #include "formats/kernel_log.hpp"
 #include "formats/loader_cache.hpp"
 #include "formats/python_traceback.hpp"
@@ -81,6 +83,23 @@ TEST(PythonTraceback, OneFromADestructorDoesNotHideTheFatalOne) {
                             "\"a.py\", line 7, in __del__\nOSError: x\n"}) {
     EXPECT_EQ(read_last_traceback(fatal + later).value().type, "RuntimeError");
   }
+}
+
+TEST(GpuMessage, KeepsALibrarysWordsWhole) {
+  for (const char* message :
+       {"CUDA out of memory. Tried to allocate 31.67 GiB. GPU 0 has a total capacity of 79.18 GiB",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling", "Torch not compiled with CUDA enabled",
+        "Cannot re-initialize CUDA in forked subprocess.", "cudaErrorIllegalAddress: an illegal memory access",
+        "/venv/lib/libcusparse.so.12: undefined symbol: __nvJitLinkComplete_12_4, version libnvJitLink.so.12"})
+    EXPECT_EQ(gpu_library_words(message), message);
+}
+
+RC_GTEST_PROP(GpuMessage, NeverKeepsAKey, ()) {
+  const std::string key = "k" + std::to_string(*rc::gen::inRange(1000, 99999)) + "Zq";
+  const auto context = *rc::gen::element<std::string>("{}", "--token={}", "'{}',", "https://{}@host", "({})");
+  std::vector<std::string> words{"run", "CUDA error:", "out of memory", "on cuda:0"};
+  words.insert(words.begin() + *rc::gen::inRange(0, 5), replace_all(context, "{}", key));
+  RC_ASSERT(!contains(gpu_library_words(join(words, " ")), key));
 }
 
 }  // namespace

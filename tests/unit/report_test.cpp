@@ -35,7 +35,7 @@ TEST(Masking, HidesWhatIdentifiesAPersonOrAMachine) {
   const Identity identity{"al", "/data/al", "node7.example.org"};
   EXPECT_EQ(
       mask_private_text("invalid /data/al/x /home/bo/y al@node7 node7.example.org GPU-2c6d05e5-5bde Serial Number: 165",
-                        identity),
+                        {&identity, 1}),
       "invalid ~/x /home/<user>/y <user>@<host> <host> GPU-<uuid> Serial Number: <serial>");
 }
 

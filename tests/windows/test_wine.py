@@ -151,7 +151,7 @@ class Hangs(WineTest):
     def test_a_real_deadlock_in_dllmain(self):
         outcome = self.expect("why --timeout 2 cmd /c actor pid load=stuck.dll", 124, "loader-lock-deadlock")
         self.assertRegex(
-            outcome.text("loader-lock-deadlock"), "proven.*`DllMain` or a static constructor of `stuck.dll`"
+            outcome.text("loader-lock-deadlock"), "likely.*`DllMain` or a static constructor of `stuck.dll`"
         )
         self.assertIn("no process", self.expect(f"cuwhy attach {outcome.out.strip()}", 2).err)
 

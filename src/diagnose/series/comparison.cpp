@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/path.hpp"
 #include "base/phrase.hpp"
 #include "base/text.hpp"
 #include "diagnose/series/statistics.hpp"
@@ -32,13 +33,26 @@ struct Difference {
   std::string text;
   double chance = 1;
   bool is_clean = false;  // every failing run is on one side, and every passing run on the other
+  std::string subject;
+  std::string value;                          // The property's own text.
+  std::pair<std::size_t, std::size_t> split;  // How many failing and good runs have it.
+  bool goes_with_failure = true;
 };
 
 struct Comparison {
   std::vector<Difference> differences;
-  std::vector<std::string> odd_ones;
+  std::map<std::string, std::vector<std::string>> odd_ones;  // by subject
   std::set<std::string> groups;
 };
+
+// Properties with one subject are values of one thing: a variable, a library or a setting.
+std::string subject_of(const Property& property) {
+  const std::string_view text = property.text;
+  if (text.starts_with(property.group + " is ")) return property.group;
+  if (!text.starts_with('`')) return property.text;
+  if (!text.ends_with("` is loaded")) return std::string(before(text, "="));
+  return std::string(before(file_name(before(text.substr(1), "`")), ".so"));
+}
 
 void compare_properties(const Series& series, Comparison& comparison) {
   std::vector<Tally> by_property(series.properties.size());
@@ -51,7 +65,7 @@ void compare_properties(const Series& series, Comparison& comparison) {
       if (groups.insert(series.properties[property].group).second) by_group[series.properties[property].group].add(run);
     }
   }
-  std::set<std::tuple<std::string, std::size_t, std::size_t>> seen;
+
   for (std::size_t index = 0; index < by_property.size(); ++index) {
     const Property& property = series.properties[index];
     const Tally& with = by_property[index];
@@ -59,21 +73,21 @@ void compare_properties(const Series& series, Comparison& comparison) {
     if (all.failed > 0 && all.passed > 0) comparison.groups.insert(property.group);
     if (with.total() == all.total() || with.total() == 0) continue;
     if (with.total() * 4 <= all.total() || all.total() <= 4) {
-      comparison.odd_ones.push_back(fmt::format("{} only in {}", property.text,
-                                                with.total() == 1 ? with.example->name : counted(with.total(), "run")));
+      add_once(comparison.odd_ones[subject_of(property)],
+               fmt::format("{} only in {}", property.text,
+                           with.total() == 1 ? with.example->name : counted(with.total(), "run")));
     }
-    // A plugin brings dozens of libraries along; three of them make the point.
-    const auto alike = std::ranges::count_if(comparison.differences,
-                                             [&](const Difference& other) { return other.group == property.group; });
-    if (all.failed == 0 || all.passed == 0 ||
-        (!seen.emplace(property.group, with.failed, with.passed).second && alike >= 3))
-      continue;
+    if (all.failed == 0 || all.passed == 0) continue;
     comparison.differences.push_back(
         {property.group,
          fmt::format("{}: in {} of {} failing runs, and {} of {} good ones", property.text, with.failed, all.failed,
                      with.passed, all.passed),
          chance_of_split(all.total(), all.failed, with.total(), with.failed),
-         (with.failed == all.failed && with.passed == 0) || (with.failed == 0 && with.passed == all.passed)});
+         (with.failed == all.failed && with.passed == 0) || (with.failed == 0 && with.passed == all.passed),
+         subject_of(property),
+         property.text,
+         {with.failed, with.passed},
+         with.failed * all.passed > with.passed * all.failed});
   }
 }
 
@@ -96,7 +110,7 @@ void compare_measures(const Series& series, Comparison& comparison) {
     if (std::abs(bad - good) <= std::max(std::max(good, bad) / 10, 0.1)) continue;
     comparison.differences.push_back(
         {name, fmt::format("{}: typically {:g} in failing runs, and {:g} in good ones", name, bad, good),
-         chance_of_shift(sides[0], sides[1])});
+         chance_of_shift(sides[0], sides[1]), false, name});
   }
 }
 
@@ -123,17 +137,60 @@ void add_groups_by_cause(const Series& series, std::vector<Evidence>& rows) {
   for (const std::string& cause : causes)
     rows.push_back(
         {"failed", fmt::format("{}: {}", cause.empty() ? "no CUDA cause" : cause, listed(names[cause], 6)), ""});
-  if (!terminated.empty()) rows.push_back({"ended", "by the launcher: " + listed(terminated, 6), ""});
+  if (!terminated.empty()) rows.push_back({"ended", "from outside, or not yet: " + listed(terminated, 6), ""});
+}
+
+// One subject makes one row, which leads with the value that the failing runs have.
+std::vector<Difference> merge_by_subject(std::vector<Difference> differences) {
+  std::ranges::stable_sort(differences, {},
+                           [](const Difference& one) { return std::pair(!one.goes_with_failure, one.chance); });
+  std::vector<Difference> merged;
+  std::map<std::string, std::pair<std::size_t, bool>> rows;
+  for (Difference& difference : differences) {
+    const auto [entry, is_new] = rows.try_emplace(difference.subject, merged.size(), false);
+    auto& [row, has_both_sides] = entry->second;
+    if (is_new) {
+      merged.push_back(std::move(difference));
+    } else if (difference.goes_with_failure != merged[row].goes_with_failure && !std::exchange(has_both_sides, true)) {
+      merged[row].text += "; in good ones, " + difference.value;
+    }
+  }
+  std::ranges::stable_sort(merged, {}, &Difference::chance);
+  return merged;
+}
+
+// A plugin brings dozens of libraries along, and they are one difference.
+std::vector<Difference> fold_libraries(std::vector<Difference> differences) {
+  std::vector<Difference> folded;
+  std::map<std::pair<std::size_t, std::size_t>, std::pair<std::size_t, std::vector<std::string>>> companions;
+  for (Difference& difference : differences) {
+    if (difference.value.ends_with("` is loaded")) {
+      const auto [entry, is_first] =
+          companions.try_emplace(difference.split, folded.size(), std::vector<std::string>());
+      if (!is_first) {
+        entry->second.second.push_back(code(file_name(before(difference.value.substr(1), "`"))));
+        continue;
+      }
+    }
+    folded.push_back(std::move(difference));
+  }
+  for (const auto& entry : companions) {
+    const auto& [row, names] = entry.second;
+    if (!names.empty()) folded[row].text += "; the same goes for " + listed(names, 3);
+  }
+  return folded;
 }
 
 void add_differences(const Series& series, Comparison comparison, std::vector<Evidence>& rows) {
   std::vector<Difference>& differences = comparison.differences;
-  const double threshold = accepted_chance / static_cast<double>(std::max<std::size_t>(differences.size(), 1));
+  std::set<std::pair<std::string, std::pair<std::size_t, std::size_t>>> tests;
+  for (const Difference& difference : differences) tests.emplace(difference.group, difference.split);
+  const double threshold = accepted_chance / static_cast<double>(std::max<std::size_t>(tests.size(), 1));
   std::erase_if(differences, [threshold](const Difference& difference) {
     return difference.chance > threshold && !difference.is_clean;
   });
-  std::ranges::stable_sort(differences, {}, &Difference::chance);
   for (const Difference& difference : differences) comparison.groups.erase(difference.group);
+  differences = fold_libraries(merge_by_subject(std::move(differences)));
   differences.resize(std::min(differences.size(), most_differences));
   for (const Difference& difference : differences) {
     const bool is_firm = difference.chance <= threshold;
@@ -175,8 +232,14 @@ void compare_runs(const Series& series, Diagnosis& diagnosis) {
     }
     add_differences(series, std::move(comparison), rows);
   } else if (!series.is_repeat) {
-    comparison.odd_ones.resize(std::min(comparison.odd_ones.size(), most_differences));
-    for (const std::string& text : comparison.odd_ones) rows.push_back({"odd", text, ""});
+    // Settings come before libraries, of which there can be hundreds.
+    std::size_t shown = 0;
+    for (const bool is_library : {false, true}) {
+      for (const auto& [subject, texts] : comparison.odd_ones) {
+        if (contains(texts.front(), "` is loaded") == is_library && shown++ < most_differences)
+          rows.push_back({"odd", listed(texts, 4), ""});
+      }
+    }
     if (comparison.odd_ones.empty()) rows.push_back({"odd", "no report stands out from the others", ""});
   }
 }

@@ -19,6 +19,9 @@ const RunDigest& SeriesBuilder::add(std::string name, const Facts& facts, const 
   run.was_terminated = is_in_job && facts.run && facts.run->was_terminated() && !error;
   run.failed = !run.was_terminated && (!run.cause.empty() || (facts.run && facts.run->failed()));
   if (is_in_job) add_property(run, "the host", "the host is " + facts.identity.host);
+  const Identity& maker = facts.identity;
+  if (!series_.is_repeat && makers_.insert({maker.user, maker.home, maker.host}).second)
+    series_.makers.push_back({maker.user, maker.home, maker.host});
   add_machine(run, facts);
   if (!facts.run) return run;
 

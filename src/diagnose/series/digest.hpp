@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "facts/facts.hpp"
 #include "finding/finding.hpp"
@@ -21,6 +22,7 @@ class SeriesBuilder {
   void add_machine(RunDigest& run, const Facts& facts);
 
   Series series_;
+  std::set<std::array<std::string, 3>> makers_;
   std::map<std::pair<std::string, std::string>, std::uint32_t> indices_;
 };
 

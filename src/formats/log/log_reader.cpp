@@ -60,6 +60,12 @@ Failure failure_from(const MessagePattern& row, const PatternMatch& match) {
   return {quoted_status(static_cast<int>(parse_integer(match.group(0)).value_or(0)), true), named};
 }
 
+// A script called container.py or suspend.py says nothing about the machine.
+bool is_in_source_file_name(std::string_view line, const PatternMatch& match) {
+  static const Pattern rest_of_name(R"(^[\w-]*\.(?:py|ipynb|cpp|cc|cu|hpp|h)\b)");
+  return rest_of_name.found_in(line.substr(match.begin));
+}
+
 // Finds a wait that a person reports, or an error with no status.
 std::optional<StatusMention> find_vague_trouble(std::string_view line) {
   static const Pattern hang(
@@ -183,6 +189,8 @@ void LogReader::read_clues(const std::string& line) {
         clue == Clue::Gpu ? gpus_named_in(match.group(0).substr(0, 200)) : std::vector<GpuModel>();
     // Stock hints name things that the user may not have.
     const bool is_hint = contains_any(line, {"e.g. changing env", "Use 'nvidia-docker run'", "if no CUDA devices"});
+    const bool is_about_code = one_of(clue, {Clue::Fork, Clue::Graph, Clue::Synchronising, Clue::Kernel});
+    if (!is_about_code && is_in_source_file_name(line, match)) continue;
     if (clue != Clue::Gpu && (!is_hint || clue == Clue::Container)) sight(clue, row, match.group(0), match.begin);
     if (!gpus.empty()) sight(clue, row + 1, gpus.front().name, match.begin);
   }

@@ -23,11 +23,25 @@ void drop_own_name() {
   name.copy(program_invocation_name, name.size());
 }
 
+bool is_stopped(pid_t pid) {
+  return contains(system_host().read_file("/proc/" + std::to_string(pid) + "/status").value_or(""), "\nState:\tT");
+}
+
+// It signals until cuwhy answers, because the first signal can come before cuwhy has stopped.
+void wake_parent_with(pid_t program, int socket) {
+  for (pollfd awake{socket, POLLIN, 0}; poll(&awake, 1, 50) == 0;) {
+    if (!is_stopped(program)) kill(getppid(), SIGCONT);
+  }
+}
+
+// A positive number asks about that signal, a negative one names a stopped program, and 0 says that cuwhy is awake.
 [[noreturn]] void answer_questions(int socket) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   close_inherited_descriptors(-1);
   drop_own_name();
   for (int signal = 0; read(socket, &signal, sizeof signal) == sizeof signal;) {
+    if (signal < 0) wake_parent_with(-signal, socket);
+    if (signal <= 0) continue;
     sigset_t wanted{};
     sigemptyset(&wanted);
     sigaddset(&wanted, signal);
@@ -63,6 +77,11 @@ bool GroupSentinel::also_received(int signal) const {
   bool received = false;
   return send(socket_.get(), &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal && poll(&answered, 1, 2000) == 1 &&
          read(socket_.get(), &received, 1) == 1 && received;
+}
+
+bool GroupSentinel::wake_with(pid_t program) const {
+  const int message = -program;
+  return send(socket_.get(), &message, sizeof message, MSG_NOSIGNAL) == sizeof message;
 }
 
 void close_inherited_descriptors(int keep) {

@@ -18,6 +18,8 @@ class GroupSentinel {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] bool also_received(int signal) const;
+  // Has the sentinel continue cuwhy once this program is no longer stopped. 0 takes the request back.
+  bool wake_with(pid_t program) const;  // NOLINT(modernize-use-nodiscard)
 
  private:
   pid_t pid_ = -1;

@@ -82,9 +82,7 @@ Result<Done> check_writable(const std::string& path) {
   return Done{};
 }
 
-bool claim_file(const std::string& path) {
-  return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) || errno != EEXIST;
-}
+bool rename_file(const std::string& from, const std::string& to) { return rename(from.c_str(), to.c_str()) == 0; }
 
 void remove_file(const std::string& path) { unlink(path.c_str()); }
 

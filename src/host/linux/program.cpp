@@ -86,9 +86,24 @@ void act_on_self(int signal) {
   std::signal(signal, previous);
 }
 
-bool in_terminal_foreground() {
+// Gives -1 without a terminal.
+pid_t foreground_group() {
   const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  return terminal && tcgetpgrp(terminal.get()) == getpgrp();
+  return terminal ? tcgetpgrp(terminal.get()) : -1;
+}
+
+// cuwhy blocks SIGTTOU, so this works from the background too.
+bool give_terminal_to(pid_t group) {
+  const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return terminal && tcsetpgrp(terminal.get(), group) == 0;
+}
+
+void send_like(const siginfo_t& info, pid_t receiver) {
+  if (info.si_code == SI_QUEUE && receiver > 0) {
+    sigqueue(receiver, info.si_signo, info.si_value);
+  } else {
+    kill(receiver, info.si_signo);
+  }
 }
 
 StartError exec_failure(const std::string& name, int error) {
@@ -119,6 +134,7 @@ class LinuxProgram final : public Program {
  public:
   std::optional<StartError> launch(const std::vector<std::string>& command, const Environment& changes,
                                    const LaunchOptions& options) {
+    may_be_killed_ = options.may_be_killed;
     if (options.may_be_killed) prctl(PR_SET_CHILD_SUBREAPER, 1);
     Pipe failure = Pipe::make();
     pid_ = failure.read_end ? fork() : -1;
@@ -146,13 +162,14 @@ class LinuxProgram final : public Program {
     siginfo_t info{};
     if (!signals_.take(longest, info)) return Event::None;
     if (info.si_signo == SIGCHLD) return reap();
-    pass_on(info);
+    if (!pass_on(info)) return Event::None;
     if (info.si_signo == SIGINT) return Event::Interrupted;
     return one_of(info.si_signo, {SIGTERM, SIGHUP}) ? Event::AskedToEnd : Event::None;
   }
 
   void kill_everything() override {
     end_ = {128 + SIGKILL, SIGKILL};
+    take_terminal_back();
     // A process can fork while it is being killed, and one that is stuck in the driver can outlast any wait.
     for (int turn = 0; turn < 500; ++turn) {
       std::vector<int> tree = process_tree(getpid());
@@ -174,16 +191,60 @@ class LinuxProgram final : public Program {
     }
   }
 
-  [[nodiscard]] bool reached_program(const siginfo_t& info) const {
-    const bool sent_to_group = sentinel_.also_received(info.si_signo);
-    // cuwhy's own doing, such as SIGPIPE, or the program's signal to its parent.
-    if (info.si_code <= SI_USER && one_of(info.si_pid, {getpid(), pid_})) return true;
-    return sent_to_group && getpgid(pid_) == getpgrp();
+  // In cuwhy's place the program would have led the job's group already, and its setpgid would have changed nothing.
+  // So the two groups are treated as one.
+  [[nodiscard]] bool has_split_the_job() const { return getpgrp() == getpid() && getpgid(pid_) == pid_; }
+
+  [[nodiscard]] bool came_from_program(const siginfo_t& info) const {
+    return info.si_code <= SI_USER && (info.si_pid == pid_ || std::ranges::count(process_tree(pid_), info.si_pid) > 0);
   }
 
-  void pass_on(const siginfo_t& info) {
-    if (one_of(info.si_signo, {SIGTSTP, SIGTTIN, SIGTTOU})) asked_to_stop_ = true;
-    if (!reached_program(info)) kill(pid_, info.si_signo);
+  // Returns whether the signal was meant for the program.
+  bool pass_on(const siginfo_t& info) {
+    // These are cuwhy's own doing, such as SIGPIPE.
+    if (info.si_code <= SI_USER && one_of(info.si_pid, {getpid(), sentinel_.pid()})) return false;
+    const bool from_program = came_from_program(info);
+    const bool sent_to_group = sentinel_.also_received(info.si_signo);
+    if (from_program && !sent_to_group) {
+      // The program means its parent, as a server does that says it is ready.
+      if (getppid() == launcher_ && launcher_ > 0) send_like(info, launcher_);
+      return false;
+    }
+    const bool has_arrived = sent_to_group && one_of(getpgid(pid_), {getpgrp(), -1});
+    if (!has_arrived) send_like(info, sent_to_group && has_split_the_job() ? -pid_ : pid_);
+    return true;
+  }
+
+  void pass_on_pending() {
+    for (siginfo_t info{}; signals_.take(std::chrono::milliseconds(0), info);) {
+      if (info.si_signo != SIGCHLD && info.si_code <= SI_USER && info.si_pid == pid_) pass_on(info);
+    }
+  }
+
+  // A shell or a launcher watches only cuwhy, so cuwhy stops when the program does.
+  void follow_stop(int signal) {
+    const pid_t foreground = foreground_group();
+    const bool needs_terminal = one_of(signal, {SIGTTIN, SIGTTOU}) && has_split_the_job() && foreground == getpgrp();
+    if (needs_terminal && give_terminal_to(pid_)) {
+      kill(-pid_, SIGCONT);
+      return;
+    }
+    const bool in_foreground = foreground == getpgrp() || foreground == pid_;
+    // A stopped cuwhy could not keep its own deadline.
+    if (signal == SIGSTOP && may_be_killed_ && !in_foreground) return;
+
+    siginfo_t pending{};
+    const timespec no_wait{};
+    const sigset_t stops = signal_set({SIGTSTP, SIGTTIN, SIGTTOU});
+    // The sentinel must forget this signal too, or it would take a later one for the group's.
+    if (sigtimedwait(&stops, &pending, &no_wait) > 0) static_cast<void>(sentinel_.also_received(pending.si_signo));
+    // Whoever stopped the program by its own id will continue only the program.
+    if (sentinel_.wake_with(pid_)) act_on_self(signal);
+    sentinel_.wake_with(0);
+  }
+
+  void take_terminal_back() const {
+    if (foreground_group() == pid_) give_terminal_to(getpgrp());
   }
 
   Event reap() {
@@ -191,16 +252,11 @@ class LinuxProgram final : public Program {
     int status = 0;
     if (waitpid(pid_, &status, WNOHANG | WUNTRACED) != pid_) return Event::None;
     if (WIFSTOPPED(status)) {
-      // A shell watches only cuwhy, so Ctrl-Z must stop it too. But whoever stops the program by its own id
-      // will continue only the program.
-      const int signal = WSTOPSIG(status);
-      siginfo_t pending{};
-      const timespec no_wait{};
-      const sigset_t stops = signal_set({SIGTSTP, SIGTTIN, SIGTTOU});
-      if (sigtimedwait(&stops, &pending, &no_wait) > 0) pass_on(pending);
-      if (std::exchange(asked_to_stop_, false) || (signal != SIGSTOP && in_terminal_foreground())) act_on_self(signal);
+      follow_stop(WSTOPSIG(status));
       return Event::None;
     }
+    pass_on_pending();
+    take_terminal_back();
     end_ =
         WIFSIGNALED(status) ? ProgramEnd{128 + WTERMSIG(status), WTERMSIG(status)} : ProgramEnd{WEXITSTATUS(status), 0};
     return Event::Ended;
@@ -209,7 +265,8 @@ class LinuxProgram final : public Program {
   BlockedSignals signals_;
   GroupSentinel sentinel_;
   pid_t pid_ = -1;
-  bool asked_to_stop_ = false;
+  pid_t launcher_ = getppid();
+  bool may_be_killed_ = false;
   ProgramEnd end_;
 };
 

@@ -56,14 +56,4 @@ Result<std::unique_ptr<SharedMemory>> SharedMemory::create(std::size_t size) {
   return std::unique_ptr<SharedMemory>(std::make_unique<MemoryFile>(std::move(file), data, size));
 }
 
-Result<std::string> preloadable_path(const std::string& path) {
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return Error{last_error_text()};
-  if (path.find_first_of(" \t\n:$") == std::string::npos) return path;
-  file = std::move(file).moved_up().moved_up(unusual_descriptor);
-  std::string alias = path_through_proc(file);
-  file.release();  // the alias needs the descriptor open for as long as cuwhy runs
-  return alias;
-}
-
 }  // namespace cuwhy

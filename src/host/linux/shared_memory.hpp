@@ -16,7 +16,4 @@ class SharedMemory {
   [[nodiscard]] virtual std::string path() const = 0;
 };
 
-// Returns a path to the file that is safe in LD_PRELOAD, which splits on spaces and colons and expands dollar signs.
-Result<std::string> preloadable_path(const std::string& path);
-
 }  // namespace cuwhy

@@ -102,8 +102,8 @@ Result<Done> check_writable(const std::string& path) {
   return Done{};
 }
 
-bool claim_file(const std::string& path) {
-  return open_shared(path, GENERIC_WRITE, CREATE_NEW) || GetLastError() != ERROR_FILE_EXISTS;
+bool rename_file(const std::string& from, const std::string& to) {
+  return MoveFileW(wide_path(from).c_str(), wide_path(to).c_str()) != 0;
 }
 
 void remove_file(const std::string& path) { DeleteFileW(wide_path(path).c_str()); }

@@ -69,7 +69,8 @@ Verdict check_driver_too_old(const Symptom& symptom) {
       likely_if(is_behind && symptom.is_quoted(), "the NVIDIA driver is older than this program's CUDA");
   if (driver && !symptom.is_quoted()) finding.confidence = Confidence::Proven;
   if (driver)
-    finding.add("found", driver->version.empty() ? "a working driver" : "driver " + driver->version, driver->real_path);
+    finding.add("found", driver->version.empty() ? "a driver whose version is not known" : "driver " + driver->version,
+                driver->real_path);
   finding.fix("update the NVIDIA driver, or use a build for the CUDA version that `nvidia-smi` shows");
   return finding.cite(versions);
 }

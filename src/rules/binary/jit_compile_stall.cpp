@@ -24,7 +24,7 @@ void explain_cache(const Symptom& symptom, const JitCache& cache, Explanation& f
     finding.fix("make the cache as large as it can be", SetVariable{"CUDA_CACHE_MAXSIZE", "4294967296"});
   } else {
     finding.add("cache",
-                fmt::format("it holds {} and {}; the next run will be fast", byte_size(cache.bytes),
+                fmt::format("it holds {} and {}; the next run should be fast", byte_size(cache.bytes),
                             cache.grew ? "is growing" : "grows as each part is done"),
                 cache.folder);
   }

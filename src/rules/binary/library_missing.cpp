@@ -126,6 +126,7 @@ Verdict check_library_missing(const Symptom& symptom) {
   // The loader's own message begins with the missing name, which may be a dependency of the one that was asked for.
   const std::string name =
       symptom.is_quoted() ? symptom.failure.subject() : std::string(before(symptom.failure.text(), ": "));
+  if (symptom.severity == Severity::Note) return proven(fmt::format("the loader could not find {}", code(name)));
   const Inspection files = symptom.facts->inspection.value_or(Inspection{});
   for (const Binary& binary : files.binaries) {
     const auto library = std::ranges::find(binary.dependencies, name, &Dependency::name);

@@ -24,7 +24,8 @@ Verdict check_device_exclusive(const Symptom& symptom) {
   const bool prohibited = gpu->compute_mode == "prohibited";
   Explanation finding = proven_if(identified && (prohibited || !gpu->users.empty()),
                                   prohibited ? "the GPU's compute mode forbids all CUDA programs"
-                                             : "the GPU serves one process at a time, and another had it");
+                                             : std::string("the GPU serves one process at a time") +
+                                                   (gpu->users.empty() ? "" : ", and another has it"));
   finding.add("found", fmt::format("{} is in {} mode", gpu->name, gpu->compute_mode), "NVML");
   if (!gpu->users.empty()) finding.add("found", "it is used by " + describe_users(*gpu), "NVML");
   if (!prohibited)

@@ -32,7 +32,8 @@ Verdict check_uvm_hmm_init(const Symptom& symptom) {
     finding.cite({Clue::Intermittent, Clue::DriverVersion})
         .add("note", "this fails every start of a boot, so it fits only if the failures go by boot");
   if (machine.module.known() && machine.module->is_open_source)
-    finding.add("found", fmt::format("open kernel module {}, with HMM on", machine.module->version));
+    finding.add("found", fmt::format("open kernel module {}{}", machine.module->version,
+                                     machine.uvm.known() && machine.uvm->hmm_disabled == false ? ", with HMM on" : ""));
   finding.fix(
       "close every CUDA program and reload the module without HMM; if that cures it, put the option in /etc/modprobe.d",
       RunCommand{"sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm uvm_disable_hmm=1"});

@@ -22,8 +22,8 @@ Verdict check_fork_after_init(const Symptom& symptom) {
   }
   Explanation finding = proven("a forked child uses CUDA, which its parent had already started");
   if (process.forked_after_init) {
-    finding.add("found",
-                fmt::format("process {} started CUDA, then forked process {}", process.parent_pid, process.pid));
+    finding.add("found", fmt::format("process {} was forked from process {} after CUDA had started", process.pid,
+                                     process.parent_pid));
   }
   finding.add(locate("started", process.init_stack));
   if (symptom.is(Problem::Forked) || file_name(process.executable).starts_with("python")) {

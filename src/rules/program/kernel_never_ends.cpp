@@ -20,9 +20,12 @@ Verdict check_kernel_never_ends(const Symptom& symptom) {
   const std::vector<std::string>& kernels = hang->process.unfinished.kernels;
   const bool is_collective =
       std::ranges::any_of(kernels, [](const std::string& kernel) { return contains(kernel, "nccl"); });
-  std::string headline = hang->ended ? "the program waited long for " + suspects.subject + ", which then ended"
+  std::string headline = hang->ended ? "the program waited long for " + suspects.subject + ", and then went on"
                                      : "the program waits for " + suspects.subject + ", which has not ended";
-  if (is_collective && !hang->ended) headline = "an NCCL kernel waits for other ranks";
+  if (is_collective && !hang->ended)
+    headline = kernels.size() == 1
+                   ? "an NCCL kernel waits for other ranks"
+                   : "the program waits for the GPU, perhaps for an NCCL kernel that waits for other ranks";
   // A long kernel looks the same.
   Explanation finding = likely_if(!kernels.empty() || hang->process.unfinished.includes_graph, headline);
   finding.evidence = suspects.evidence;

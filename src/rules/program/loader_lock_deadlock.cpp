@@ -33,7 +33,8 @@ Verdict check_loader_lock_deadlock(const Symptom& symptom) {
   const bool on_windows = symptom.facts->identity.on_windows;
   const std::string kind = on_windows ? "`DllMain` or a static constructor of " : "a constructor of ";
   const std::string who = constructor != nullptr ? kind + code(file_name(constructor->module)) : "a thread";
-  Explanation finding = proven_if(constructor != nullptr && !hang->ended,
+  // On Windows nothing shows whether the holder's wait has a time limit, as a sleep has.
+  Explanation finding = proven_if(constructor != nullptr && !hang->ended && !on_windows,
                                   who + " holds the loader's lock while it waits, and another thread needs that lock");
   const std::string name = constructor != nullptr && !constructor->function.empty() && !on_windows
                                ? " in " + code(short_function_name(constructor->function))

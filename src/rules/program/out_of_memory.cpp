@@ -21,9 +21,11 @@ Verdict check_out_of_memory(const Symptom& symptom) {
   const Device device = failure.device.value_or(Device{});
   const std::uint64_t needed = failure.requested_bytes().value_or(0);
   const bool exceeds_gpu = device.total_bytes && needed > *device.total_bytes;
-  Explanation finding = proven_if(
-      device.free_bytes && needed > *device.free_bytes,
-      exceeds_gpu ? "the program asks for more memory than the GPU has" : "the program has used up the GPU's memory");
+  const bool holds_most = device.total_bytes && symptom.process->allocated_bytes * 2 > *device.total_bytes;
+  Explanation finding = proven_if(device.free_bytes && needed > *device.free_bytes,
+                                  exceeds_gpu  ? "the program asks for more memory than the GPU has"
+                                  : holds_most ? "the program has used up the GPU's memory"
+                                               : "the program asks for more GPU memory than it can get");
   if (needed > 0) finding.add("needed", byte_size(needed));
   if (device.free_bytes && device.total_bytes) {
     finding.add("found", fmt::format("{} free of {}", byte_size(*device.free_bytes), byte_size(*device.total_bytes)),

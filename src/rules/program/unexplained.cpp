@@ -6,10 +6,16 @@
 namespace cuwhy::rules {
 namespace {
 
+// An exception may have been raised in another process, and only passed on by this one.
+bool was_recorded(const Symptom& symptom) {
+  const std::optional<Run>& run = symptom.facts->run;
+  return run && !run->from_outside && run->not_recorded.empty() && symptom.failure.is<CallFailure>();
+}
+
 std::vector<std::string> ruled_out(const Symptom& symptom) {
   const Machine& machine = symptom.machine();
   std::vector<std::string> causes;
-  if (symptom.process->work > 0) return {"a broken installation: this process had already used the GPU"};
+  if (symptom.process->work > 0) return {"a driver that cannot start: this process had already used the GPU"};
   if (gpu_presence(machine) == Presence::Present) causes.emplace_back("a missing GPU");
   const std::optional<DriverCopy>& driver = symptom.process->driver;
   if (machine.module.known() && driver && driver->version == machine.module->version)
@@ -18,7 +24,7 @@ std::vector<std::string> ruled_out(const Symptom& symptom) {
   if (!nodes.empty() && std::ranges::all_of(nodes, [](const DeviceNode& node) { return node.open_error == ""; })) {
     causes.emplace_back("device permissions");
   }
-  if (symptom.facts->run && !symptom.process->forked_after_init) causes.emplace_back("a fork after CUDA started");
+  if (was_recorded(symptom) && !symptom.process->forked_after_init) causes.emplace_back("a fork after CUDA started");
   return causes;
 }
 
@@ -30,7 +36,12 @@ Verdict check_unexplained(const Symptom& symptom) {
         possible(hang->ended ? "a CUDA call took long, and then returned"
                              : "the program is stuck or still at work, and cuwhy cannot tell which or why");
     finding.evidence = folded_stacks(*hang);
-    finding.add("not", "the loader's lock, PTX compilation, or a wait for a kernel");
+    std::vector<std::string> kernels;
+    for (const std::string& kernel : hang->process.unfinished.kernels) {
+      if (!kernel.empty()) kernels.push_back(code(short_function_name(kernel)));
+    }
+    // A program can wait for a kernel without the driver, by watching memory that the kernel writes.
+    if (!kernels.empty()) finding.add("kernel", "not known to have finished: " + listed(kernels, 4));
     finding.fix("look at the first of your own functions on these stacks");
     return finding;
   }
@@ -43,10 +54,11 @@ Verdict check_unexplained(const Symptom& symptom) {
   const std::string what =
       symptom.stage == Stage::DriverLoad ? "loading the driver" : (call.empty() ? "a CUDA call" : code(call));
   Explanation finding = possible(what + " failed, and cuwhy cannot tell why");
-  if (symptom.has_status({status::not_initialized}) && !symptom.process->called_init && symptom.facts->run) {
-    finding.add("found", "this process never called `cuInit`, which the driver API needs first");
+  if (symptom.has_status({status::not_initialized}) && !symptom.process->called_init && was_recorded(symptom)) {
+    finding.add("found", "no call of `cuInit` was seen in this process, and the driver API needs one first");
   }
-  if (symptom.has_status({status::invalid_context})) finding.add("found", "the calling thread had no current context");
+  if (symptom.has_status({status::invalid_context}))
+    finding.add("found", "the calling thread had no valid current context");
   if (symptom.before_start() && symptom.facts->run && symptom.starts_with(Variation::None) == true) {
     finding.add("tried", "CUDA starts in a fresh process, so the cause lies in this program or comes and goes");
   }

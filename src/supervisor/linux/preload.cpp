@@ -4,7 +4,6 @@
 
 #include "base/path.hpp"
 #include "base/text.hpp"
-#include "host/linux/shared_memory.hpp"
 #include "loader/glibc_search.hpp"
 
 namespace cuwhy {
@@ -20,21 +19,19 @@ std::string find_recorder(const Host& host) {
   return !host.exists(beside) && host.exists(installed) ? installed : beside;
 }
 
-// Another CPU's loader would complain about the recorder, and musl's would fail on it.
-std::string why_preloading_would_harm(const Host& host, const std::string& program_path) {
+// Another CPU's loader would complain about the recorder.
+bool is_for_another_cpu(const Host& host, const std::string& program_path) {
   const Result<Requester> program = read_requester(host, program_path);
   const Result<Requester> own = read_requester(host, host.own_executable());
-  if (!program || !own) return {};
-  if (program->linkage.target != own->linkage.target) return "it is built for another CPU or word size";
-  return contains(program->linkage.interpreter, "ld-musl") ? "it uses musl, not glibc" : "";
+  return program && own && program->linkage.target != own->linkage.target;
 }
 
 }  // namespace
 
-Result<Environment> preload_environment(const Host& host, const std::string& program_path) {
-  if (std::string harm = why_preloading_would_harm(host, program_path); !harm.empty()) return Error{std::move(harm)};
+Result<Preload> prepare_preload(const Host& host, const std::string& program_path) {
+  if (is_for_another_cpu(host, program_path)) return Error{"it is built for another CPU or word size"};
   const std::string recorder = find_recorder(host);
-  const Result<std::string> path = preloadable_path(recorder);
+  Result<std::unique_ptr<PreloadPath>> path = PreloadPath::create(recorder);
   if (!path) return Error{fmt::format("cuwhy's recorder {} cannot be read ({})", recorder, path.error().message)};
 
   const Environment inherited = host.environment();
@@ -44,10 +41,10 @@ Result<Environment> preload_environment(const Host& host, const std::string& pro
   for (const std::string_view entry : split(inherited_preloads, " :")) {
     if (!entry.empty() && file_name(entry) != recorder_name) preloads.emplace_back(entry);
   }
-  preloads.push_back(*path);
+  preloads.push_back((*path)->entry());
   std::string asan_options = variable(inherited, "ASAN_OPTIONS").value_or("");
   asan_options += asan_options.empty() ? "verify_asan_link_order=0" : ":verify_asan_link_order=0";
-  return Environment{{"LD_PRELOAD", join(preloads, ":")}, {"ASAN_OPTIONS", asan_options}};
+  return Preload{{{"LD_PRELOAD", join(preloads, ":")}, {"ASAN_OPTIONS", asan_options}}, std::move(*path)};
 }
 
 }  // namespace cuwhy

@@ -154,7 +154,8 @@ Environment RecordReader::read_environment(wire::StringId id) const {
 Stack RecordReader::read_stack(const wire::Stack& stack) const {
   Stack frames;
   for (const wire::Frame& frame : used_part(stack.frames, stack.depth)) {
-    if (frame.module != 0) frames.push_back({.module = text(frame.module), .offset = frame.offset});
+    if (frame.module != 0)
+      frames.push_back({.module = text(frame.module), .offset = frame.offset, .build_id = text(frame.build_id)});
   }
   return frames;
 }
@@ -190,6 +191,7 @@ Failure RecordReader::read_failure(const wire::Failure& row) const {
   failure.last_seconds = seconds(row.last_time);
   failure.succeeded_later = row.succeeded_later != 0;
   failure.was_reported = row.was_reported != 0;
+  failure.loads_after = row.loads_after;
   // A healthy PyTorch process has dozens of these, and their details would be most of its report.
   if (is_routine_failure(failure.call, failure.status()) && !failure.was_reported) return failure;
 

@@ -9,6 +9,7 @@
 #include <random>
 #include <span>
 
+#include "base/text.hpp"
 #include "host/linux/shared_memory.hpp"
 #include "host/output.hpp"
 #include "knowledge/calls.hpp"
@@ -25,6 +26,12 @@ std::span<wire::Process> used_slots(wire::Recording& shared) {
   return {shared.processes.data(), std::min(shared.slots_end.load(), wire::max_processes)};
 }
 
+std::uint64_t work_of(const wire::Process& record) {
+  std::uint64_t work = 0;
+  for (const wire::Thread& thread : record.threads) work += thread.work;
+  return work;
+}
+
 bool is_troubled(const Process& process) {
   return process.python_error || std::ranges::any_of(process.failures, [](const Failure& failure) {
            return !is_routine_failure(failure.call, failure.status());
@@ -38,17 +45,19 @@ std::string why_never_attached(const Host& host, const Run& run) {
   const Result<Requester> program = read_requester(host, run.program);
   if (program && program->linkage.interpreter.empty() && program->linkage.needed.empty())
     return "it is linked statically";
+  if (program && contains(program->linkage.interpreter, "ld-musl")) return "it uses musl, not glibc";
   if (run.exit_code == 127) return "it ended while its libraries were being loaded";
   return "the recorder was not loaded, or could not reach cuwhy through /proc";
 }
 
 class SharedRecording final : public Recording {
  public:
-  SharedRecording(const Host& host, std::unique_ptr<SharedMemory> memory, Environment preload, double run_started_at,
+  SharedRecording(const Host& host, std::unique_ptr<SharedMemory> memory, Preload preload, double run_started_at,
                   const RecordingOptions& options)
       : host_(host),
         memory_(std::move(memory)),
-        variables_(std::move(preload)),
+        path_(std::move(preload.path)),
+        variables_(std::move(preload.variables)),
         started_at_(run_started_at),
         graph_folder_(options.graph_folder.empty() ? "" : host.real_path(options.graph_folder).value_or("")) {
     shared().header = {.version = wire::protocol_version, .token = std::random_device{}()};
@@ -78,6 +87,7 @@ class SharedRecording final : public Recording {
 
   const Host& host_;
   std::unique_ptr<SharedMemory> memory_;
+  std::unique_ptr<PreloadPath> path_;
   Environment variables_;
   double started_at_;
   std::string graph_folder_;
@@ -134,6 +144,8 @@ std::vector<CallInFlight> SharedRecording::calls_in_flight() const {
          std::span(record.calls).first(std::min<std::size_t>(record.caller_count, record.calls.size()))) {
       if (const std::uint64_t serial = call.serial; serial != 0)
         calls.push_back({record.pid, call.thread, serial, reader.text(call.name)});
+      if (const std::uint64_t serial = call.poll_serial; serial != 0)
+        calls.push_back({record.pid, call.thread, serial, reader.text(call.poll_name), call.polls, work_of(record)});
     }
   }
   return calls;
@@ -197,10 +209,10 @@ Result<std::unique_ptr<Recording>> Recording::create(const Host& host, const Run
                                                      const RecordingOptions& options) {
   Result<std::unique_ptr<SharedMemory>> memory = SharedMemory::create(sizeof(wire::Recording));
   if (!memory) return Error{"cuwhy could not make its shared memory: " + memory.error().message};
-  const Result<Environment> preload = preload_environment(host, run.program);
+  Result<Preload> preload = prepare_preload(host, run.program);
   if (!preload) return preload.error();
   return std::unique_ptr<Recording>(
-      std::make_unique<SharedRecording>(host, std::move(*memory), *preload, run.started_at, options));
+      std::make_unique<SharedRecording>(host, std::move(*memory), std::move(*preload), run.started_at, options));
 }
 
 }  // namespace cuwhy

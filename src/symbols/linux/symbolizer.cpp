@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +16,16 @@
 namespace cuwhy {
 namespace {
 
+// The link holds the debug file's checksum, which tells it from a file that another build left behind.
+bool has_checksum(int file, GElf_Word wanted) {
+  std::vector<Bytef> piece(std::size_t{1} << 20U);
+  uLong sum = 0;
+  off_t at = 0;
+  for (ssize_t length = 0; (length = pread(file, piece.data(), piece.size(), at)) > 0; at += length)
+    sum = crc32(sum, piece.data(), static_cast<uInt>(length));
+  return sum == wanted;
+}
+
 // Looks for debug files on disk only, because libdw's standard callback would go on to ask debuginfod servers.
 int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* path,
                           const char* link, GElf_Word checksum, char** found_path) {
@@ -24,6 +36,10 @@ int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dw
     const std::string candidate = join_path(place, link);
     const int file = candidate != path ? open(candidate.c_str(), O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0) continue;
+    if (checksum != 0 && !has_checksum(file, checksum)) {
+      close(file);
+      continue;
+    }
     *found_path = strdup(candidate.c_str());
     return file;
   }
@@ -72,12 +88,21 @@ class Symbolizer::ModuleSymbols {
   }
 
   const Stack& frames_at(const Frame& recorded) {
-    const auto [entry, is_new] = known_.try_emplace(recorded.offset);
-    if (is_new) entry->second = module_ != nullptr ? look_up(recorded) : Stack{recorded};
+    const auto [entry, is_new] = known_.try_emplace({recorded.offset, recorded.build_id});
+    if (is_new) entry->second = module_ != nullptr && is_same_build(recorded) ? look_up(recorded) : Stack{recorded};
     return entry->second;
   }
 
  private:
+  // The file may have been rebuilt while the program ran.
+  [[nodiscard]] bool is_same_build(const Frame& recorded) const {
+    const unsigned char* bytes = nullptr;
+    GElf_Addr place = 0;
+    const int length = std::max(dwfl_module_build_id(module_, &bytes, &place), 0);
+    return recorded.build_id.empty() || recorded.build_id == std::string_view(reinterpret_cast<const char*>(bytes),
+                                                                              static_cast<std::size_t>(length));
+  }
+
   Stack look_up(Frame frame) {
     const Dwarf_Addr address = frame.offset - 1;  // inside the call, not after it
     GElf_Off inside = 0;
@@ -121,7 +146,7 @@ class Symbolizer::ModuleSymbols {
 
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_ = nullptr;
-  std::map<std::uint64_t, Stack> known_;
+  std::map<std::pair<std::uint64_t, std::string>, Stack> known_;
 };
 
 Symbolizer::Symbolizer() = default;

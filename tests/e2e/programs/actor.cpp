@@ -138,6 +138,13 @@ int wait_for_input(const std::string& /*unused*/) {
   return 0;
 }
 
+// 0 milliseconds is for ever.
+int poll_stream(const std::string& milliseconds) {
+  const long turns = field(milliseconds, 0, 0) / 10;
+  for (long turn = 0; (turns == 0 || turn < turns) && DRIVER(cuStreamQuery)(nullptr) == 600; ++turn) usleep(10'000);
+  return 0;
+}
+
 int free_at_exit(const std::string& /*unused*/) {
   return std::atexit([] {
     if (DRIVER(cuMemFree_v2)(0x7000L) != 0) std::abort();
@@ -206,6 +213,8 @@ int perform(std::string step) {
          return stream.empty() ? DRIVER(cuCtxSynchronize)() : DRIVER(cuStreamSynchronize)(field(stream, 0, 0));
        }},
       {"query", [](Text) { return DRIVER(cuStreamQuery)(nullptr) - 600; }},
+      {"poll", poll_stream},
+      {"sleep", [](Text milliseconds) { return usleep(static_cast<useconds_t>(field(milliseconds, 0, 0) * 1000)); }},
       {"refusal",
        [](Text reason) {
          return reinterpret_cast<Function>(dlsym(driver(), "fakeRuntimeRefusal"))(reason.c_str()) * 0;
