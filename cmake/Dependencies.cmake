@@ -27,7 +27,7 @@ function(cuwhy_source_dependency name)
     target_compile_options(dependency_${name} PRIVATE -w)
     target_link_libraries(dependency_${name} PRIVATE ${given_LINKS})
     target_link_libraries(dependency::${name} INTERFACE dependency_${name})
-    set_target_properties(dependency_${name} PROPERTIES CXX_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
+    set_target_properties(dependency_${name} PROPERTIES CXX_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
   endif()
 endfunction()
 
