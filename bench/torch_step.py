@@ -1,13 +1,15 @@
-"""For each line of input, prints the seconds of one training step. The model is so small that it only launches."""
+"""torch_step.py WIDTH ROWS: for each line of input, prints the seconds of one training step."""
 
 import sys
 import time
 
 import torch
 
-model = torch.nn.Sequential(*[layer for _ in range(16) for layer in (torch.nn.Linear(32, 32), torch.nn.ReLU())]).cuda()
+width, rows = map(int, sys.argv[1:])
+layers = [layer for _ in range(16) for layer in (torch.nn.Linear(width, width), torch.nn.ReLU())]
+model = torch.nn.Sequential(*layers).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01, foreach=False)
-batch = torch.randn(8, 32, device="cuda")
+batch = torch.randn(rows, width, device="cuda")
 
 for _ in sys.stdin:
     start = time.perf_counter()

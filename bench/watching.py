@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from pairs import Comparison, compare_batches, compare_runs, show
+from pairs import Comparison, compare_batches, compare_runs, peak_mebibytes, show
 
 HERE = Path(__file__).resolve().parent
 
@@ -16,14 +16,25 @@ def start_cost(name: str, times: Comparison) -> bool:
     return show(name, f"{times.added() * 1e3:+.1f} ms, {times}", "20 ms", times.added() <= 0.020)
 
 
-def running_cost(name: str, cuwhy: str, program: list[str], pairs: int, batches: int) -> bool:
+def running_cost(name: str, cuwhy: str, program: list[str], pairs: int, batches: int, target: float = 1.03) -> bool:
     times = compare_batches(program, [cuwhy, *program], pairs, batches)
-    met = show(name, times, "1.03x", times.ratio() <= 1.03)
+    met = show(name, times, f"{target}x", times.ratio() <= target)
     if shutil.which("compute-sanitizer"):
         show(f"{name}, compute-sanitizer", compare_batches(program, ["compute-sanitizer", *program], 1, 6))
     else:
         show(f"{name}, compute-sanitizer", "skipped: it is not installed")
     return met
+
+
+def memory_growth(cuwhy: str, scratch: Path) -> bool:
+    """With a driver that does nothing, so that it needs no GPU."""
+    build = ["c++", "-O2", str(HERE / "many_launches.cpp"), "-o"]
+    driver, program = str(scratch / "libcuda.so.1"), str(scratch / "many_launches")
+    subprocess.run([*build, driver, "-DDRIVER", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"], check=True)
+    subprocess.run([*build, program, driver, f"-Wl,-rpath,{scratch}"], check=True)
+    few, many = (peak_mebibytes([cuwhy, program, str(count)]) for count in (10**6, 10**8))
+    figure = f"{many / few:.2f}x ({many:.1f} MiB against {few:.1f} MiB)"
+    return show("peak memory, 100 million launches against 1 million", figure, "1.1x", many <= 1.1 * few)
 
 
 def has_gpu_and_nvcc(cuwhy: str) -> bool:
@@ -32,6 +43,7 @@ def has_gpu_and_nvcc(cuwhy: str) -> bool:
 
 def measure(cuwhy: str, scratch: Path) -> Iterator[bool]:
     yield start_cost("start of `true`", compare_runs(["true"], [cuwhy, "true"], 101))
+    yield memory_growth(cuwhy, scratch)
     if not has_gpu_and_nvcc(cuwhy):
         show("launch loop, PyTorch step, CUDA start and doctor", "skipped: they need a working GPU and nvcc")
         return
@@ -42,6 +54,8 @@ def measure(cuwhy: str, scratch: Path) -> Iterator[bool]:
     yield show("doctor", doctor, "1.5x", doctor.ratio() <= 1.5)
     yield running_cost("launch loop", cuwhy, [loop], 15, 20)
     if find_spec("torch"):
-        yield running_cost("PyTorch step", cuwhy, [sys.executable, str(HERE / "torch_step.py")], 7, 200)
+        step = [sys.executable, str(HERE / "torch_step.py")]
+        yield running_cost("PyTorch step", cuwhy, [*step, "32", "8"], 7, 200)
+        yield running_cost("GPU-bound PyTorch step", cuwhy, [*step, "2048", "4096"], 3, 20, 1.01)
     else:
         show("PyTorch step", "skipped: PyTorch is not installed")

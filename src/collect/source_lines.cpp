@@ -16,11 +16,29 @@ std::string launched_kernel(const Stack& stack) {
   return {};
 }
 
+void symbolize_gpu_work(Symbolizer& symbolizer, Process& process) {
+  for (PendingLaunch& launch : process.unfinished.launches) launch.stack = symbolizer.symbolize(launch.stack);
+  for (std::optional<BadAccess>* access : {&process.bad_access, &process.host_access}) {
+    if (!*access) continue;
+    (*access)->stack = symbolizer.symbolize((*access)->stack);
+    for (Buffer& buffer : (*access)->buffers) {
+      buffer.allocated = symbolizer.symbolize(buffer.allocated);
+      buffer.freed = symbolizer.symbolize(buffer.freed);
+    }
+  }
+}
+
 }  // namespace
+
+void symbolize_stacks(Hang& hang) {
+  Symbolizer symbolizer;
+  symbolize_gpu_work(symbolizer, hang.process);
+}
 
 void symbolize_stacks(Run& run) {
   Symbolizer symbolizer;
   for (Process& process : run.processes) {
+    symbolize_gpu_work(symbolizer, process);
     process.init_stack = symbolizer.symbolize(process.init_stack);
     process.capture_stack = symbolizer.symbolize(process.capture_stack);
     for (Failure& failure : process.failures) {

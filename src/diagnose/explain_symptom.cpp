@@ -58,7 +58,7 @@ Finding complete(const Rule& rule, const Symptom& symptom, Explanation finding) 
   if (!can_be_proven(symptom, finding)) finding.confidence = std::max(finding.confidence, Confidence::Likely);
   if (finding.headline.empty()) word_from_page(rule.page, finding);
   if (symptom.facts->log) add_quotes(*symptom.facts->log, symptom.failure, finding);
-  if (!symptom.failure.is<Prediction>() && !symptom.failure.is<HandledCalls>())
+  if (!symptom.failure.is<Prediction>() && !symptom.failure.is<HandledCalls>() && !symptom.facts->core_dump)
     add_what_happened(rule, symptom, finding);
   return std::move(static_cast<Finding&>(finding));
 }

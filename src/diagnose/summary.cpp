@@ -153,6 +153,10 @@ void summarize_log(const Log& log, Diagnosis& diagnosis) {
 
 void summarize(const Facts& facts, Diagnosis& diagnosis) {
   if (facts.log) return summarize_log(*facts.log, diagnosis);
+  if (facts.core_dump) {
+    diagnosis.summary = "read a GPU core dump";
+    return;
+  }
   if (facts.hang && !facts.run) {
     const Hang& hang = *facts.hang;
     const std::string verdict = hang.no_stacks.empty() ? ", and was not waiting in CUDA when cuwhy looked"

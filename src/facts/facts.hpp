@@ -21,6 +21,7 @@ struct Facts {
   Conditions conditions;
   std::optional<Series> series;  // then the other facts are those of its first failing run
   std::vector<Trial> trials;
+  std::optional<FaultSite> core_dump;  // what `explain` read
 
   [[nodiscard]] const Probe* probe(Variation variation) const {
     for (const Probe& candidate : probes) {

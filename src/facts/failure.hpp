@@ -133,6 +133,7 @@ struct Failure {
   std::string call;                   // The function that failed or is waited in, where known.
   std::vector<std::string> messages;  // What the driver, the loader or the log said.
   Stack stack;
+  Stack python_stack;
   std::uint64_t count = 1;
   double first_seconds = 0;  // since the run began
   double last_seconds = 0;

@@ -48,6 +48,7 @@ consteval const char* saved_name(const char* field) {
 CUWHY_NAMES(Origin, "driver-call", "driver-log", "error-lookup", "loader", "exception", "log", "wait", "tool")
 CUWHY_NAMES(ImageKind, "machine-code", "ptx", "link-time-ir", "other")
 CUWHY_NAMES(Placement, "ordinary", "linked", "relocatable", "loose")
+CUWHY_NAMES(ProgressCounter, "not-tried", "unreadable", "refuted", "shows-started", "shows-running")
 CUWHY_NAMES(Role, "named", "contained", "dependency")
 CUWHY_NAMES(Variation, "none", "all-devices", "no-mps", "wsl-library", "raised-limit")
 
@@ -68,14 +69,20 @@ CUWHY_FIELDS(Quote, text, source, line)
 CUWHY_FIELDS(Argument, name, value)
 CUWHY_FIELDS(SavedFailure, origin, call, saved_status, saved_subject, arguments, saved_requested_bytes, messages, stack,
              count, first_seconds, last_seconds, work_after, thread_work_after, succeeded_later, was_reported,
-             environment, address_limit, device, launch, library, condition, quote, owner, loads_after)
-CUWHY_FIELDS(UnfinishedWork, kernels, includes_graph, captured, complete)
+             environment, address_limit, device, launch, library, condition, quote, owner, loads_after, python_stack)
+CUWHY_FIELDS(PendingLaunch, kernel, is_graph, nodes, grid, block, stack, is_backward, may_be_running, holds_up_stream,
+             count, launches_after)
+CUWHY_FIELDS(UnfinishedWork, kernels, includes_graph, captured, complete, launches, counter, is_moving)
+CUWHY_FIELDS(Buffer, address, bytes, is_tensor, is_freed, allocated, freed)
+CUWHY_FIELDS(BadAccess, address, precision, kind, is_host_memory, buffers_are_complete, buffers, stack)
+CUWHY_FIELDS(FaultSite, kernel, offset, is_confirmed, file, line, status, thread)
 CUWHY_FIELDS(PythonError, type, message, status, stack, mentions_gpu)
 CUWHY_FIELDS(DriverCopy, path, real_path, version, size, found_by)
 CUWHY_FIELDS(Process, pid, parent_pid, executable, library_path, driver, driver_cuda, has_address_sanitizer,
              called_init, started, forked_after_init, forks_after_init, init_stack, capture_stack, device_count,
              contexts, work, launches, allocated_bytes, exit_status, exit_seconds, failures, failures_dropped,
-             unfinished, python_error, libraries, init_environment, free_bytes_at_start)
+             unfinished, python_error, libraries, init_environment, free_bytes_at_start, bad_access, host_access,
+             fault_site, assertion)
 CUWHY_FIELDS(Run, program, pid, environment, started_at, seconds, exit_code, signal, timed_out, kernel_log,
              not_recorded, processes, processes_omitted, processes_dropped, launches, started_on_calendar, from_outside,
              asked_to_end)
@@ -118,9 +125,9 @@ CUWHY_FIELDS(Identity, user, home, host, on_windows, rank, shell)
 CUWHY_FIELDS(Property, group, text)
 CUWHY_FIELDS(RunDigest, name, failed, cause, properties, measures, failed_at, was_terminated)
 CUWHY_FIELDS(Series, is_repeat, properties, runs, makers)
-CUWHY_FIELDS(Trial, change, command, passes, failures, passed_unchanged, kernel, launch_stack, failed_otherwise)
+CUWHY_FIELDS(Trial, change, command, passes, failures, passed_unchanged, kernel, launch_stack, failed_otherwise, site)
 
-CUWHY_FIELDS(Facts, identity, run, machine, probes, inspection, log, hang, conditions, series, trials)
+CUWHY_FIELDS(Facts, identity, run, machine, probes, inspection, log, hang, conditions, series, trials, core_dump)
 
 #undef CUWHY_NAMES
 #undef CUWHY_FIELDS

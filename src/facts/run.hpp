@@ -9,16 +9,9 @@
 
 #include "base/environment.hpp"
 #include "facts/failure.hpp"
+#include "facts/gpu_work.hpp"
 
 namespace cuwhy {
-
-// Launches that were not known to have finished when the process ended or lost its context.
-struct UnfinishedWork {
-  std::vector<std::string> kernels;  // latest first; an empty name is an unknown kernel
-  bool includes_graph = false;
-  std::vector<std::string> captured;  // kernels that such a graph may hold
-  bool complete = false;              // nothing older was forgotten
-};
 
 struct PythonError {
   std::string type;
@@ -63,6 +56,10 @@ struct Process {
   std::vector<Failure> failures;  // by first occurrence
   std::uint64_t failures_dropped = 0;
   UnfinishedWork unfinished;
+  std::optional<BadAccess> bad_access;   // by a kernel
+  std::optional<BadAccess> host_access;  // by the host, to GPU memory
+  std::optional<FaultSite> fault_site;
+  std::string assertion;  // the first that a kernel failed, as the driver printed it
   std::optional<PythonError> python_error;
   // When it started CUDA.
   std::vector<std::string> libraries;

@@ -47,6 +47,7 @@ struct Trial {
   bool passed_unchanged = false;  // so the program is flaky, and the passes prove nothing
   std::string kernel;             // the one whose blocking launch failed
   Stack launch_stack;
+  std::optional<FaultSite> site;  // from a GPU core dump
   bool failed_otherwise = false;  // The cause was gone, but the run did not pass.
 };
 

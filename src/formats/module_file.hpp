@@ -17,6 +17,7 @@ struct Section {
   Use use = Use::Other;
   std::uint64_t address = 0;
   Bytes bytes;
+  std::uint64_t entry_size = 0;  // of a table
 };
 
 struct ImportedSymbol {

@@ -90,6 +90,7 @@ void investigate_run(const Host& host, Facts& facts, const std::function<void()>
 }
 
 void investigate_wait(const Host& host, Facts& facts) {
+  if (facts.hang) symbolize_stacks(*facts.hang);
   const std::optional<Symptom> wait = hang_symptom(facts);
   if (!wait) return;
   std::set<Fact> needed = facts_needed_for(*wait);

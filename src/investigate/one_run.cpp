@@ -4,6 +4,7 @@
 #include "collect/blamed_files.hpp"
 #include "collect/conditions.hpp"
 #include "collect/identity.hpp"
+#include "collect/source_lines.hpp"
 #include "diagnose/diagnose.hpp"
 #include "investigate/investigate.hpp"
 #include "watch/hang_watch.hpp"
@@ -36,6 +37,7 @@ class RunObserver {
     // A program that ignores Ctrl-C while it waits, as Python does, would otherwise give no answer.
     const bool is_due = announce_later_ != 0 && monotonic_seconds() > announce_later_;
     if (watch_.poll(moment.recording, moment.pid) || is_due) announce(moment);
+    if (moment.recording != nullptr && capture_ == nullptr) announce_survived_faults(moment);
     has_started_ = request_.until_started && moment.recording != nullptr && moment.recording->has_started();
     timed_out_ = !has_started_ && request_.timeout > 0 && moment.seconds >= request_.timeout;
     if (timed_out_) {
@@ -90,6 +92,27 @@ class RunObserver {
     listener_.on_early_finding(facts, std::move(diagnosis));
   }
 
+  // A notebook or a server lives on after its fault. A program that ends on it gets only the final report.
+  void announce_survived_faults(const Moment& moment) {
+    constexpr double time_to_end = 2.5;
+    for (const int pid : moment.recording->faulted_processes()) {
+      double& seen_at = faults_seen_.try_emplace(pid, moment.seconds).first->second;
+      if (moment.seconds - seen_at < time_to_end) continue;
+      Facts facts = so_far(moment);
+      const auto faulted = std::ranges::find(facts.run->processes, pid, &Process::pid);
+      // After an uncaught exception, a framework can take many seconds to shut down.
+      if (faulted != facts.run->processes.end() && faulted->python_error && moment.seconds - seen_at < 3 * time_to_end)
+        continue;
+      seen_at = std::numeric_limits<double>::infinity();
+      facts.hang.reset();
+      symbolize_stacks(*facts.run);
+      listener_.on_draft(facts);
+      std::erase_if(facts.run->processes, [pid](const Process& process) { return process.pid != pid; });
+      Diagnosis diagnosis = diagnose(facts);
+      if (diagnosis.has_problem()) listener_.on_early_finding(facts, std::move(diagnosis));
+    }
+  }
+
   const Host& host_;
   const RunRequest& request_;
   RunListener& listener_;
@@ -97,6 +120,7 @@ class RunObserver {
   RunOutcome& outcome_;
   HangWatch watch_;
   std::optional<Cause> announced_;
+  std::map<int, double> faults_seen_;
   double announce_later_ = 0;
   bool has_started_ = false;
   bool timed_out_ = false;

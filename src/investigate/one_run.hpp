@@ -26,7 +26,7 @@ class RunListener {
   virtual ~RunListener() = default;
   // A launcher may kill cuwhy at any moment, so what is known is offered for saving before more is sought.
   virtual void on_draft(const Facts& facts) = 0;
-  // The diagnosis has one finding, about a program that still runs.
+  // The diagnosis is about a program that still runs.
   virtual void on_early_finding(const Facts& facts, Diagnosis diagnosis) = 0;
   virtual void on_recording_end(const Recording& recording) = 0;
   virtual void on_repeat(int done, int failed) = 0;

@@ -1,8 +1,15 @@
 #include "investigate/prove.hpp"
 
+#include <fmt/format.h>
+
+#include <random>
+
+#include "base/path.hpp"
+#include "collect/core_dump.hpp"
 #include "collect/source_lines.hpp"
 #include "diagnose/diagnose.hpp"
 #include "finding/shell_wording.hpp"
+#include "host/output.hpp"
 #include "knowledge/calls.hpp"
 #include "knowledge/statuses.hpp"
 
@@ -59,6 +66,29 @@ class Prover {
     if (trial.kernel.empty()) ++trial.failures;
   }
 
+  // A core dump changes how the program ends, so only a rerun may ask for one. It leaves out all memory.
+  std::optional<FaultSite> dump_faulting_kernel() {
+    const std::string folder =
+        join_path(variable(host_.environment(), "TMPDIR").value_or("/tmp"),
+                  fmt::format("cuwhy-{:08x}{:08x}", std::random_device{}(), std::random_device{}()));
+    if (host_.is_windows() || !make_folders(folder)) return std::nullopt;
+    LaunchOptions launch;
+    launch.variables = {
+        {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1"},
+        {"CUDA_COREDUMP_FILE", join_path(folder, "%p")},
+        {"CUDA_COREDUMP_GENERATION_FLAGS",
+         "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory"}};
+    run_with(launch, "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1");
+    std::optional<FaultSite> site;
+    for (const std::string& name : host_.list_folder(folder).value_or({})) {
+      const Result<FaultSite> read = read_core_dump_file(host_, join_path(folder, name));
+      if (read && !site && !read->kernel.empty()) site = *read;
+      remove_file(join_path(folder, name));
+    }
+    remove_file(folder);
+    return site;
+  }
+
  private:
   // A run that falls back to the CPU exits 0, and is no pass.
   static bool passes(const std::optional<Facts>& facts) {
@@ -94,6 +124,11 @@ void try_fixes(const Host& host, const RunRequest& request, RunListener& listene
   Prover prover(host, request, listener);
   const Diagnosis diagnosis = diagnose(facts);
   for (const Finding& finding : diagnosis.findings) {
+    if (finding.cause == Cause::KernelFault && std::ranges::count(finding.evidence, "line", &Evidence::label) == 0) {
+      const std::optional<FaultSite> site = prover.dump_faulting_kernel();
+      facts.trials.push_back({.change = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1", .site = site});
+      if (site) continue;
+    }
     for (const Fix& fix : finding.fixes) {
       const std::optional<LaunchOptions> change = launch_with(host, fix.action);
       Trial trial{command_for(fix.action, diagnosis.shell)};

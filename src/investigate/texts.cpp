@@ -4,6 +4,7 @@
 
 #include "base/path.hpp"
 #include "base/text.hpp"
+#include "collect/core_dump.hpp"
 #include "collect/identity.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/series/digest.hpp"
@@ -89,6 +90,14 @@ TextFacts investigate_texts(const Host& host, const std::vector<std::string>& pa
   LogReader reader;
   for (const std::string& path : paths) {
     const std::string name = path == "-" ? "standard input" : path;
+    if (path != "-" && is_core_dump_file(host, path)) {
+      const Result<FaultSite> site = paths.size() == 1
+                                         ? read_core_dump_file(host, path)
+                                         : Error{"it is a GPU core dump, and those are explained one at a time"};
+      if (site) return {Facts{.identity = read_identity(host), .core_dump = *site}};
+      result.errors.push_back(unreadable(name, site.error()));
+      continue;
+    }
     Result<std::optional<Facts>> report = read_input(path, name, paths.size() == 1, reader);
     if (report && *report) return {std::move(*report)};
     if (!report) result.errors.push_back(unreadable(name, report.error()));

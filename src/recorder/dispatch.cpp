@@ -3,15 +3,18 @@
 #include <bit>
 #include <charconv>
 
+#include "recorder/allocations.hpp"
 #include "recorder/attachment.hpp"
 #include "recorder/driver.hpp"
 #include "recorder/entry_points.hpp"
 #include "recorder/failures.hpp"
 #include "recorder/graph_kernels.hpp"
 #include "recorder/graph_saver.hpp"
+#include "recorder/host_crash.hpp"
 #include "recorder/launches.hpp"
 #include "recorder/polling.hpp"
 #include "recorder/process.hpp"
+#include "recorder/progress.hpp"
 #include "recorder/stack.hpp"
 
 namespace cuwhy::recorder {
@@ -19,12 +22,20 @@ namespace {
 
 using Arguments = std::array<Word, wire::max_arguments>;
 
-// The start of CUlaunchConfig.
+// CUlaunchConfig and CUlaunchAttribute.
 struct LaunchConfig {
   std::array<std::uint32_t, 3> grid;
   std::array<std::uint32_t, 3> block;
   std::uint32_t shared_bytes;
   Word stream;
+  Word attributes;
+  std::uint32_t attribute_count;
+};
+struct LaunchAttribute {
+  std::uint32_t id;
+  std::uint32_t padding;
+  std::int32_t value;
+  std::array<std::uint32_t, 15> rest;
 };
 
 template <typename T>
@@ -125,7 +136,7 @@ wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
 
 [[gnu::noinline]] void after_recovery(EntryPoint& entry, const Arguments& arguments) {
   const SlowPath slow;
-  if (entry.role != Role::Transfer && entry.role != Role::BlockingCopy) {
+  if (entry.role != Role::Transfer && entry.role != Role::QueuedTransfer && entry.role != Role::BlockingCopy) {
     entry.failing = note_success(slow, entry.name, subject_of(entry.role, arguments));
     return;
   }
@@ -163,6 +174,21 @@ void push_context(Word context) {
   this_thread.contexts[this_thread.context_depth] = context;
 }
 
+void after_allocation(Word address, std::uint64_t bytes, bool is_managed) {
+  note_allocated(address, bytes, is_managed ? wire::BufferKind::Managed : wire::BufferKind::Device);
+  watch_for_crashes();
+}
+
+void after_kernel_look_up(const EntryPoint& entry, const Arguments& arguments, Word caller) {
+  const Word handle = value_at<Word>(arguments[0]);
+  const KernelName name{subject_of(entry.role, arguments),
+                        entry.role == Role::GetKernel ? KernelKind::Kernel : KernelKind::Function};
+  remember_kernel(
+      handle, name,
+      entry.role == Role::GetKernelFunction ? find_owner(arguments[1]) : KernelOwner{caller, 0, entry.is_imported});
+  remember_image(handle, image_of(arguments[1]));
+}
+
 [[gnu::noinline]] void after_set_up(const EntryPoint& entry, const Arguments& arguments, Word caller) {
   const Role role = entry.role;
   const SlowPath slow;
@@ -174,7 +200,11 @@ void push_context(Word context) {
       process->started = 1;
       this_thread.look_ups = 0;
       return;
-    case Role::InstantiateGraph: return save_graph(arguments[1], false);
+    case Role::InstantiateGraph:
+      note_instantiated(value_at<Word>(arguments[0]), arguments[1]);
+      return save_graph(arguments[1], false);
+    case Role::LoadImage: return remember_image(value_at<Word>(arguments[0]), arguments[1]);
+    case Role::DestroyContext: return stop_following_progress();
     case Role::RuntimeNodeQuery: return note_runtime_query(arguments[0], caller);
     case Role::CountDevices: process->device_count = value_at<int>(arguments[0]); return;
     case Role::DriverVersion:
@@ -186,32 +216,57 @@ void push_context(Word context) {
     case Role::CreateContext: push_context(value_at<Word>(arguments[0])); [[fallthrough]];
     case Role::RetainContext: ++process->contexts; return;
     case Role::Allocate:
+    case Role::AllocateManaged:
+    case Role::CreateMemory:
       if (process->allocated_bytes.fetch_add(arguments[1]) == 0)
         process->free_bytes_at_start = free_device_memory(slow);
-      return note_work();
+      note_work();
+      if (role != Role::CreateMemory)
+        after_allocation(value_at<Word>(arguments[0]), arguments[1], role == Role::AllocateManaged);
+      return;
+    case Role::AllocatePitched:
+      return after_allocation(value_at<Word>(arguments[0]), value_at<Word>(arguments[1]) * arguments[3], false);
+    case Role::MapMemory: return after_allocation(arguments[0], arguments[1], false);
+    case Role::UnmapMemory: return note_unmapped(arguments[0], arguments[1]);
+    case Role::Free: note_freed(arguments[0]); return;
     case Role::GetKernel:
-      return remember_kernel(value_at<Word>(arguments[0]), {subject_of(role, arguments), KernelKind::Kernel},
-                             {caller, 0, entry.is_imported});
     case Role::GetFunction:
-    case Role::GetKernelFunction:
-      return remember_kernel(
-          value_at<Word>(arguments[0]), {subject_of(role, arguments), KernelKind::Function},
-          role == Role::GetFunction ? KernelOwner{caller, 0, entry.is_imported} : find_owner(arguments[1]));
+    case Role::GetKernelFunction: return after_kernel_look_up(entry, arguments, caller);
     default: return;
   }
 }
 
-void after_launch(Word kernel, Word stream) {
-  note_launch(find_kernel(kernel).name, stream, wire::LaunchKind::Kernel);
+bool may_overlap_previous(const LaunchConfig& config) {
+  constexpr std::uint32_t programmatic_serialization = 6;
+  const std::span attributes(pointer_at<const LaunchAttribute>(config.attributes), config.attribute_count);
+  return std::ranges::any_of(
+      attributes, [](const LaunchAttribute& one) { return one.id == programmatic_serialization && one.value != 0; });
+}
+
+void after_launch(const EntryPoint& entry, const Arguments& arguments) {
+  const auto narrow = [](std::uint32_t size) { return static_cast<std::uint16_t>(size); };
+  const wire::LaunchShape shape = shape_of(entry.role, arguments);
+  const LaunchConfig config = entry.role == Role::LaunchWithConfig ? value_at<LaunchConfig>(arguments[0])
+                                                                   : LaunchConfig{.stream = arguments[8]};
+  const Word kernel = kernel_of(entry.role, arguments);
+  note_launch({.grid_x = shape.grid[0],
+               .grid_y_and_z = {narrow(shape.grid[1]), narrow(shape.grid[2])},
+               .block = {narrow(shape.block[0]), narrow(shape.block[1]), narrow(shape.block[2])},
+               .kind = wire::EventKind::Kernel,
+               .may_overlap = may_overlap_previous(config) ? std::uint8_t{1} : std::uint8_t{0}},
+              kernel, {config.stream, entry.per_thread_default});
   if (any_capture_open()) note_captured_launch(kernel);
 }
 
 void after_success(const EntryPoint& entry, const Arguments& arguments, std::uint64_t epoch, Word caller) {
   const auto stream = [&entry](Word handle) { return identify_stream(handle, entry.per_thread_default); };
   switch (entry.role) {
-    case Role::Launch: return after_launch(arguments[0], stream(arguments[8]));
-    case Role::LaunchWithConfig: return after_launch(arguments[1], stream(value_at<LaunchConfig>(arguments[0]).stream));
-    case Role::LaunchGraph: return note_launch(0, stream(arguments[1]), wire::LaunchKind::Graph);
+    case Role::Launch:
+    case Role::LaunchWithConfig: return after_launch(entry, arguments);
+    case Role::LaunchGraph:
+      return note_launch({.kind = wire::EventKind::Graph}, arguments[0], {arguments[1], entry.per_thread_default});
+    case Role::QueuedTransfer: return note_queued_transfer({arguments[3], entry.per_thread_default});
+    case Role::AwaitEvent: return note_event_awaited(arguments[1], stream(arguments[0]));
     case Role::Transfer: return note_work();
     case Role::SetContext: this_thread.contexts[this_thread.context_depth] = arguments[0]; return;
     case Role::PushContext: return push_context(arguments[0]);

@@ -23,6 +23,7 @@ enum KernelAttribute : int { MaxThreads = 0, StaticSharedBytes = 1, Registers = 
 constinit std::atomic<Word> driver_code_begin{};
 constinit std::atomic<Word> driver_code_size{};
 constinit std::atomic<bool> subscribed{};
+constinit std::atomic<int (*)(Word*)> get_current_context{};
 
 template <typename... Arguments>
 bool ask_driver(std::string_view name, Arguments... arguments) {
@@ -62,6 +63,7 @@ void adopt_driver(const SlowPath& slow, const Module& driver) {
   if (code == nullptr) return;
   driver_code_begin = driver.bias() + code->p_vaddr;
   driver_code_size = code->p_memsz;
+  get_current_context = pointer_at<int(Word*)>(driver.find_function("cuCtxGetCurrent"));
   note_driver_path(slow, driver.intern_path());
   note_driver_loaded(slow);
 }
@@ -70,11 +72,23 @@ DriverFunction::DriverFunction(std::string_view name) {
   if (const std::optional<Module> driver = module_containing(driver_code_begin)) address_ = driver->find_function(name);
 }
 
+void refresh_current_context() {
+  Word context = 0;
+  auto* ask = get_current_context.load(std::memory_order_relaxed);
+  if (ask != nullptr && ask(&context) == 0) this_thread.contexts[this_thread.context_depth] = context;
+}
+
 bool in_driver(Word address) { return address - driver_code_begin < driver_code_size; }
 
 void subscribe_to_driver_log(const SlowPath& /*slow*/) {
   void* subscription = nullptr;
   if (!subscribed.exchange(true)) ask_driver("cuLogsRegisterCallback", &on_driver_log, Word{0}, &subscription);
+}
+
+int current_capability(const SlowPath& /*slow*/) {
+  int ordinal = 0;
+  if (this_thread.context() == 0 || !ask_driver("cuCtxGetDevice", &ordinal)) return 0;
+  return 10 * device_attribute(CapabilityMajor, ordinal) + device_attribute(CapabilityMinor, ordinal);
 }
 
 std::uint64_t free_device_memory(const SlowPath& /*slow*/) {
@@ -108,7 +122,7 @@ void read_launch_limits(const SlowPath& /*slow*/, Word kernel, int ordinal, wire
   shape.device_max_threads = device_attribute(MaxThreadsPerBlock, ordinal);
   shape.device_max_shared_bytes = device_attribute(MaxSharedMemoryOptIn, ordinal);
   const KernelKind kind = find_kernel(kernel).kind;
-  if (kind == KernelKind::Unknown) return;  // the driver would dereference a bad handle
+  if (kind != KernelKind::Function && kind != KernelKind::Kernel) return;  // the driver would dereference a bad handle
   shape.kernel_max_threads = kernel_attribute(MaxThreads, kernel, kind, ordinal);
   shape.kernel_max_shared_bytes = kernel_attribute(MaxDynamicSharedBytes, kernel, kind, ordinal);
   shape.kernel_static_shared_bytes = kernel_attribute(StaticSharedBytes, kernel, kind, ordinal);

@@ -24,6 +24,10 @@ class DriverFunction {
   Word address_ = 0;
 };
 
+// A runtime can make a context current through a private table, so the driver is asked. That only reads a thread's
+// variable.
+void refresh_current_context();
+
 // Whether the address is in the adopted driver's code.
 bool in_driver(Word address);
 
@@ -31,7 +35,8 @@ bool in_driver(Word address);
 // Unlike CUDA_LOG_FILE this is bounded, and leaves the user's own setting alone.
 void subscribe_to_driver_log(const SlowPath& slow);
 
-// 0 if it cannot be asked.
+// These two give 0 if the driver cannot be asked.
+int current_capability(const SlowPath& slow);
 std::uint64_t free_device_memory(const SlowPath& slow);
 void describe_current_device(const SlowPath& slow, int failed_status, wire::Device& device);
 void read_launch_limits(const SlowPath& slow, Word kernel, int ordinal, wire::LaunchShape& shape);

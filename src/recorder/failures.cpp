@@ -11,6 +11,8 @@
 #include "recorder/driver.hpp"
 #include "recorder/hash.hpp"
 #include "recorder/process.hpp"
+#include "recorder/progress.hpp"
+#include "recorder/python_stack.hpp"
 #include "recorder/stack.hpp"
 #include "wire/environment.hpp"
 
@@ -141,6 +143,7 @@ Surroundings ask_about(const SlowPath& slow, const Incident& incident) {
 void describe_occurrence(wire::Failure& row, const Incident& incident, const Surroundings& surroundings) {
   row.subject = incident.subject;
   row.owner = incident.owner;
+  row.python_stack = incident.origin == wire::Origin::DriverCall ? current_python_stack() : 0;
   row.environment = intern_environment();
   row.device = surroundings.device;
   row.launch = surroundings.launch;
@@ -167,7 +170,11 @@ bool count_again(const SlowPath& slow, std::uint64_t site, wire::Nanoseconds tim
 void record_failure(const SlowPath& slow, const Incident& incident) {
   wire::Process* process = claim_process(slow);
   if (process == nullptr) return;
-  if (incident.origin == wire::Origin::DriverCall && poisons_context(incident.status)) process->poisoned = 1;
+  if (incident.origin == wire::Origin::DriverCall && poisons_context(incident.status) &&
+      process->poisoned.exchange(1) == 0) {
+    process->fault.context = this_thread.context();
+    read_counters_at_fault(slow, process->progress);
+  }
 
   const wire::Nanoseconds time = now();
   // Each kernel or library that fails has its own row. Other subjects, such as probed symbols, would flood the table.

@@ -1,8 +1,12 @@
 #include "recorder/graph_kernels.hpp"
 
+#include <algorithm>
+
 #include "recorder/attachment.hpp"
 #include "recorder/failures.hpp"
+#include "recorder/scratch.hpp"
 #include "recorder/stack.hpp"
+#include "wire/graph_file.hpp"
 
 namespace cuwhy::recorder {
 namespace {
@@ -28,7 +32,56 @@ wire::StringId launching_library() {
   return intern_executable();
 }
 
+// An id of 0 stands for kernels whose names are unknown or did not fit.
+struct KernelSet {
+  std::array<wire::StringId, 128> names{};
+  std::size_t count = 0;
+
+  void add(wire::StringId name) {
+    const std::span known(names.data(), count);
+    if (std::ranges::find(known, name) != known.end()) return;
+    if (count < names.size()) ++count;
+    names[count - 1] = count < names.size() ? name : 0;
+  }
+};
+
+void add_kernels_of(Word graph, const KernelNodeReader& reader, int depth, KernelSet& kernels) {
+  const DriverFunction get_nodes("cuGraphGetNodes");
+  const DriverFunction get_type("cuGraphNodeGetType");
+  std::size_t count = 0;
+  if (depth > wire::max_graph_depth || !get_nodes(graph, Word{0}, &count)) return kernels.add(0);
+  const Scratch<Word> nodes(count);
+  if (count > 0 && (!nodes.exists() || !get_nodes(graph, nodes.data(), &count))) return kernels.add(0);
+  for (const Word node : nodes.items()) {
+    std::uint32_t type = ~0U;
+    Word child = 0;
+    get_type(node, &type);
+    if (type == wire::kernel_node) kernels.add(reader.name_of(node));
+    if (type == wire::child_node && DriverFunction("cuGraphChildGraphNodeGetGraph")(node, &child))
+      add_kernels_of(child, reader, depth + 1, kernels);
+    constexpr std::uint32_t conditional_node = 13;
+    if (type == conditional_node) kernels.add(0);
+  }
+}
+
 }  // namespace
+
+void note_instantiated(Word executable, Word graph) {
+  const SlowPath slow;
+  if (executable == 0) return;
+  KernelSet kernels;
+  add_kernels_of(graph, KernelNodeReader(slow), 0, kernels);
+  const std::string_view ids(reinterpret_cast<const char*>(kernels.names.data()),
+                             kernels.count * sizeof(wire::StringId));
+  remember_kernel(executable, {intern(ids, wire::Strings::kernel_name_capacity), KernelKind::Graph});
+}
+
+wire::StringId KernelNodeReader::name_of(Word node) const {
+  KernelNodeParameters parameters{};
+  if (!get_parameters_(node, &parameters) && !get_old_parameters_(node, &parameters)) return 0;
+  const wire::StringId name = find_kernel(parameters.function).name;
+  return name != 0 ? name : read(node).name;
+}
 
 void note_captured_launch(Word kernel) {
   KernelOwner owner = find_owner(kernel);

@@ -21,6 +21,7 @@ class KernelNodeReader {
  public:
   explicit KernelNodeReader(const SlowPath& /*slow*/) {}
   [[nodiscard]] NodeKernel read(Word node) const;
+  [[nodiscard]] wire::StringId name_of(Word node) const;
 
  private:
   DriverFunction get_parameters_{"cuGraphKernelNodeGetParams_v2"};
@@ -31,5 +32,8 @@ class KernelNodeReader {
 // The driver has answered a runtime's question about a node. A runtime then looks for the kernel among its own, and
 // fails with "invalid device function" if another loaded it. No call shows that failure, so it is recorded here.
 void note_runtime_query(Word node, Word runtime);
+
+// Keeps the names of the graph's kernels under the handle that launches it.
+void note_instantiated(Word executable, Word graph);
 
 }  // namespace cuwhy::recorder

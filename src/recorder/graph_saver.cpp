@@ -1,7 +1,6 @@
 #include "recorder/graph_saver.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,33 +9,11 @@
 #include "recorder/attachment.hpp"
 #include "recorder/graph_kernels.hpp"
 #include "recorder/hash.hpp"
+#include "recorder/scratch.hpp"
 #include "wire/graph_file.hpp"
 
 namespace cuwhy::recorder {
 namespace {
-
-// Zeroed memory that does not come from the program's allocator.
-template <typename T>
-class Scratch {
- public:
-  explicit Scratch(std::size_t count)
-      : count_(count), memory_(mmap(nullptr, size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    if (exists()) munmap(memory_, size());
-  }
-
-  [[nodiscard]] bool exists() const { return memory_ != MAP_FAILED; }
-  [[nodiscard]] T* data() const { return static_cast<T*>(memory_); }
-  [[nodiscard]] std::span<T> items() const { return {data(), count_}; }
-
- private:
-  [[nodiscard]] std::size_t size() const { return (count_ + 1) * sizeof(T); }
-
-  std::size_t count_;
-  void* memory_;
-};
 
 // CUDA_MEMCPY3D and CUDA_MEMSET_NODE_PARAMS.
 struct CopyEnd {

@@ -3,11 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "recorder/allocations.hpp"
 #include "recorder/attachment.hpp"
 #include "recorder/driver.hpp"
 #include "recorder/entry_points.hpp"
 #include "recorder/error_output.hpp"
+#include "recorder/fault_details.hpp"
 #include "recorder/loader_hooks.hpp"
+#include "recorder/python_stack.hpp"
 
 namespace cuwhy::recorder {
 namespace {
@@ -37,9 +40,18 @@ Word destination(const Module& importer, Word slot, std::string_view name) {
   return found;
 }
 
+Word replacement_in_driver(std::string_view name) {
+  if (name == "ioctl") return address_of(&ioctl_and_keep_faults);
+  return name == "vfprintf" ? address_of(&print_and_keep_assertions) : 0;
+}
+
 // 0 leaves the slot alone, as it does when a user's own preloaded library defines the function.
 Word replacement(const SlowPath& slow, const Module& importer, Word slot, const char* name, bool is_python) {
   if (is_python && std::string_view(name) == "write") return address_of(&write_and_keep_errors);
+
+  if (std::string_view(name).starts_with("_ZN3c1027reportMemoryUsageToProfiler") &&
+      importer.path().ends_with("libc10_cuda.so"))
+    return watch_tensors(destination(importer, slot, name));
   if (name[0] != 'c' || name[1] != 'u') return 0;
   const bool of_runtime = is_watched_runtime_function(name);
   if (!of_runtime && !is_driver_function_name(name)) return 0;
@@ -55,7 +67,9 @@ Word replacement(const SlowPath& slow, const Module& importer, Word slot, const 
 
 void wrap_imports(const SlowPath& slow, const Module& module) {
   const bool is_python = module.find_function("Py_BytesMain") != 0;
-  if (!is_python && (module.is_driver() || !(module.needs("libcuda.so") || module.needs("libcudart")))) return;
+  const bool is_driver = module.is_driver();
+  if (is_python) adopt_interpreter(module);
+  if (!is_python && !is_driver && !module.needs("libcuda.so") && !module.needs("libcudart")) return;
   const auto* symbols = module.dynamic_table<Elf64_Sym>(DT_SYMTAB);
   const char* names = module.dynamic_table<char>(DT_STRTAB);
   const auto visit = [&](Elf64_Sxword table_tag, Elf64_Sxword size_tag, std::size_t first) {
@@ -67,7 +81,8 @@ void wrap_imports(const SlowPath& slow, const Module& module) {
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(table[index].r_info)];
       if (symbol.st_shndx != SHN_UNDEF) continue;
       const Word slot = module.bias() + table[index].r_offset;
-      const Word wrapped = replacement(slow, module, slot, names + symbol.st_name, is_python);
+      const char* name = names + symbol.st_name;
+      const Word wrapped = is_driver ? replacement_in_driver(name) : replacement(slow, module, slot, name, is_python);
       if (wrapped != 0) write_slot(module, slot, wrapped);
     }
   };

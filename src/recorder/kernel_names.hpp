@@ -7,7 +7,7 @@
 namespace cuwhy::recorder {
 
 // CUfunction and CUkernel: a launch takes either, but their attributes are read by different calls.
-enum class KernelKind : std::uint32_t { Unknown, Function, Kernel };
+enum class KernelKind : std::uint32_t { Unknown, Function, Kernel, Graph };
 
 struct KernelName {
   wire::StringId name;
@@ -19,6 +19,23 @@ struct KernelOwner {
   wire::StringId launcher;  // the library that launched it into a graph; 0 if none has
   bool is_of_no_runtime;
 };
+
+// Where a kernel's instructions lie on the GPU, and the fatbin or cubin that they came from.
+struct KernelCode {
+  wire::StringId name;
+  std::uint32_t capability;
+  Word address;
+  Word image;
+};
+
+// The handle can be a module's or a library's too, which hands its image down to its kernels.
+void remember_image(Word handle, Word image);
+Word image_of(Word handle);
+// Gives true once for each kernel, whose address should then be looked up.
+bool is_first_launch(Word handle);
+void remember_address(Word handle, Word address, std::uint32_t capability);
+// Gives the launched kernel that begins nearest before this instruction.
+KernelCode kernel_before(Word instruction);
 
 void remember_kernel(Word handle, KernelName name, KernelOwner owner = {});
 KernelName find_kernel(Word handle);

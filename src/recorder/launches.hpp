@@ -13,7 +13,16 @@ inline constinit std::atomic<std::uint64_t> current_epoch{};
 Word identify_stream(Word handle, bool per_thread_default);
 
 void note_work();
-void note_launch(wire::StringId kernel, Word stream, wire::LaunchKind kind);
+// A stream as a call names it.
+struct StreamArgument {
+  Word handle;
+  bool per_thread_default;
+};
+
+// `event` brings the kind and the shape. `handle` is the kernel's or the graph's.
+void note_launch(wire::Event event, Word handle, StreamArgument stream);
+void note_queued_transfer(StreamArgument stream);
+void note_event_awaited(Word event, Word stream);
 void note_synchronised(Word stream_or_context, std::uint64_t epoch);
 void note_event_recorded(Word event, Word stream, std::uint64_t epoch);
 void note_event_finished(Word event);

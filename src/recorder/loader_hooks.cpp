@@ -12,6 +12,7 @@
 #include "recorder/imports.hpp"
 #include "recorder/next_functions.hpp"
 #include "recorder/process.hpp"
+#include "recorder/python_stack.hpp"
 
 namespace cuwhy::recorder {
 
@@ -150,7 +151,9 @@ extern "C" [[gnu::visibility("default")]] char* dlerror() noexcept {
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
   cuwhy::recorder::settle_load();
-  return cuwhy::recorder::next_functions().close.load()(handle);
+  const int result = cuwhy::recorder::next_functions().close.load()(handle);
+  cuwhy::recorder::forget_interpreter_if_unloaded();
+  return result;
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)

@@ -4,6 +4,7 @@
 
 #include "recorder/driver.hpp"
 #include "recorder/modules.hpp"
+#include "recorder/own_memory.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start;
@@ -17,12 +18,47 @@ bool in_recorder_code(Word address) { return address >= address_of(&__ehdr_start
 
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   auto& stack = *static_cast<ReturnAddresses*>(data);
-  const Word address = _Unwind_GetIP(context);
+  int was_interrupted = 0;
+  // An interrupted instruction is given as if it had called, since readers look just before each address.
+  Word address = _Unwind_GetIPInfo(context, &was_interrupted);
+  address += was_interrupted != 0 ? 1 : 0;
   if (address != 0 && !in_recorder_code(address) && !in_driver(address)) stack.addresses[stack.depth++] = address;
   return stack.depth < stack.addresses.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+struct SlotSearch {
+  Word frame_begin;
+  ReturnSlots& slots;
+  ReturnAddresses stack;
+};
+
+_Unwind_Reason_Code add_slot(_Unwind_Context* context, void* data) {
+  auto& search = *static_cast<SlotSearch*>(data);
+  const Word address = _Unwind_GetIP(context);
+  // This is where the frame that returns to the address ends.
+  const Word frame_end = _Unwind_GetCFA(context);
+  if (frame_end <= search.frame_begin) return _URC_NO_REASON;
+  constexpr Word largest_frame = Word{8} << 20U;
+  if (frame_end - search.frame_begin > largest_frame) return _URC_END_OF_STACK;
+  Word place = call_pushes_return_address ? frame_end - sizeof(Word) : search.frame_begin;
+  while (place < frame_end && read_at(place) != address) place += sizeof(Word);
+  if (address == 0 || place >= frame_end) return _URC_END_OF_STACK;
+  ReturnSlots& slots = search.slots;
+  slots.places[slots.depth] = place;
+  slots.addresses[slots.depth++] = address;
+  search.frame_begin = frame_end;
+  if (!in_recorder_code(address) && !in_driver(address)) search.stack.addresses[search.stack.depth++] = address;
+  return slots.depth < slots.places.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 }  // namespace
+
+ReturnAddresses unwind_above(Word base, ReturnSlots& slots) {
+  SlotSearch search{base, slots, {}};
+  const ModuleWalk walk;
+  if (!is_module_lock_lost()) _Unwind_Backtrace(add_slot, &search);
+  return search.stack;
+}
 
 ReturnAddresses unwind() {
   ReturnAddresses stack;

@@ -44,6 +44,10 @@ class Recording {
   virtual void read_live_process(Process& process) const = 0;
 
   // These need the recorder.
+  // Call now and then for a process that waits, so that its progress is known even if it dies before it is sampled.
+  virtual void watch_progress(int /*pid*/) const {}
+  // Gives the living processes whose context a fault has spoilt.
+  [[nodiscard]] virtual std::vector<int> faulted_processes() const { return {}; }
   [[nodiscard]] virtual bool has_started() const { return false; }
   [[nodiscard]] virtual std::vector<TracedCall> traced_calls() const { return {}; }
   [[nodiscard]] virtual std::uint32_t graphs_seen() const { return 0; }

@@ -19,11 +19,11 @@ bool is_borrowed(const Frame& frame) {
   return is_system_module(frame.module) || is_nvidia_library(frame.module) || is_framework_library(frame.module) ||
          file_name(frame.module).starts_with("python") || is_launch_stub(frame) ||
          (frame.file.empty() && is_runtime_function(frame.function)) || frame.function == "_start" ||
-         contains(frame.module, "cuwhy-recorder") ||
+         (frame.file == "<string>" && frame.function == "launcher") || contains(frame.module, "cuwhy-recorder") ||
          starts_with_any(frame.function, {"libcudart_static", "__cuda", "cudart::"}) ||
          contains_any(frame.file, {"/usr/include/", "/include/c++/", "/include/crt/", "cuda_runtime", ".cudafe1.",
                                    "/thrust/", "/cub/", "/include/cuda/", "site-packages/", "dist-packages/",
-                                   "/lib/python3", "<frozen ", ".pyx", ".pxd"});
+                                   "/lib/python3", "<frozen ", ".pyx", ".pxd", "/torchinductor_", "<eval_with_key>"});
 }
 
 Stack users_frames(const Stack& stack) {
@@ -81,6 +81,19 @@ std::optional<Evidence> locate(std::string label, const Stack& stack) {
   if (frame == frames.end()) return std::nullopt;
   return Evidence{std::move(label), code(short_function_name(frame->function)) + "; build with -g for the line",
                   frame->module};
+}
+
+std::optional<Evidence> locate_with_callers(const std::string& label, const Stack& stack) {
+  constexpr std::size_t most_callers = 2;
+  std::optional<Evidence> first = locate(label, stack);
+
+  Stack frames = users_frames(stack);
+  std::erase_if(frames, [](const Frame& frame) { return frame.line <= 0; });
+  std::vector<std::string> callers;
+  for (std::size_t index = 1; index < frames.size() && index <= most_callers; ++index)
+    callers.push_back(fmt::format("{}:{}", file_name(frames[index].file), frames[index].line));
+  if (first && !callers.empty()) first->text += ", called from " + join(callers, " and ");
+  return first;
 }
 
 bool is_inside_exit(const Stack& stack) {

@@ -21,6 +21,9 @@ std::string public_call_name(const Failure& failure);
 // Gives "main.cu:12, in `main`", with the whole path as its source, or without debug information only the function.
 std::optional<Evidence> locate(std::string label, const Stack& stack);
 
+// The same, and then the two lines that led there, since the first is often inside a helper.
+std::optional<Evidence> locate_with_callers(const std::string& label, const Stack& stack);
+
 bool is_inside_exit(const Stack& stack);
 
 }  // namespace cuwhy

@@ -34,6 +34,10 @@ std::string failed_action(const Failure& failure) {
 
 std::vector<Evidence> describe_failure(const Process& process, const Failure& failure, const std::string& label) {
   std::vector<Evidence> evidence;
+  if (failure.is<Death>() && failure.call.empty()) {
+    if (std::optional<Evidence> place = locate_with_callers("at", failure.stack)) evidence.push_back(std::move(*place));
+    return evidence;
+  }
   if (failure.quote) {
     evidence.push_back(quote_as_evidence(label == "also" ? label : "log", *failure.quote));
     const StatusInfo* info = find_status(failure.status());
@@ -73,9 +77,12 @@ std::vector<Evidence> describe_failure(const Process& process, const Failure& fa
     evidence.push_back(
         {"by", code(file_name(module)) + (entry.empty() ? "" : ", in " + code(short_function_name(entry))), module});
   }
-  std::optional<Evidence> place = exception != nullptr ? locate("at", exception->stack) : std::nullopt;
-  if (!place) place = locate("at", failure.stack);
-  if (place) evidence.push_back(std::move(*place));
+  // The last exception can be a later one, such as that from the end of a spoilt capture.
+  std::optional<Evidence> place = locate("at", failure.python_stack);
+  const std::optional<Evidence> raised = exception != nullptr ? locate("at", exception->stack) : std::nullopt;
+  if (!place) place = raised ? raised : locate("at", failure.stack);
+  if (place) evidence.push_back(*place);
+  if (place && raised && raised->text != place->text) evidence.push_back({"raised", raised->text, raised->source});
   return evidence;
 }
 

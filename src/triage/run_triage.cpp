@@ -61,6 +61,11 @@ class ProcessTriage {
       : facts_(facts), run_(run), process_(process), result_(result) {}
 
   void judge() {
+    if (process_.host_access) {
+      add({.kind = Death{}, .stack = process_.host_access->stack, .first_seconds = run_.seconds},
+          run_.failed() ? Severity::Error : Severity::Warning);
+      return;
+    }
     if (judge_start() || judge_libraries()) return;
     std::vector<const Failure*> open;
     for (const Failure& failure : process_.failures) {

@@ -41,6 +41,11 @@ Triage triage(const Facts& facts) {
     triage_files(facts, *facts.inspection, result);
     return result;
   }
+  if (facts.core_dump) {
+    static const Process no_process;
+    result.symptoms.push_back({&facts, &no_process, {CallFailure{facts.core_dump->status}}});
+    return result;
+  }
   (facts.log ? triage_log : triage_run)(facts, result);
   // A hang that lasted comes first.
   if (const std::optional<Symptom> wait = hang_symptom(facts))

@@ -94,6 +94,8 @@ void HangWatch::update_waits(const Recording* recording, const std::vector<int>&
     const bool has_asked = earlier == waits_.end() || earlier->polls != wait.polls;
     wait.since = earlier == waits_.end() || (has_asked && earlier->has_stopped_polling()) ? now : earlier->since;
     wait.last_seen = has_asked ? now : earlier->last_seen;
+    if (recording != nullptr && earlier != waits_.end() && has_asked == (wait.polls > 0))
+      recording->watch_progress(wait.pid);
   }
   waits_ = std::move(current);
   if (hang_ && sampled_ && is_over(*sampled_, calls)) hang_->ended = true;

@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "wire/events.hpp"
+
 namespace cuwhy::wire {
 
 // Holds "TOKEN:PATH". The token tells this recording from whatever a recycled process id leads to.
@@ -18,11 +20,9 @@ inline constexpr std::uint32_t max_threads = 32;
 inline constexpr std::uint32_t max_failures = 48;
 inline constexpr std::uint32_t max_frames = 64;
 inline constexpr std::uint32_t max_arguments = 12;
-inline constexpr std::uint32_t launch_ring_size = 64;
+
 inline constexpr std::uint32_t max_synchronised_streams = 64;
 
-// Offset into Strings::bytes; 0 is the empty string.
-using StringId = std::uint32_t;
 // CLOCK_MONOTONIC.
 using Nanoseconds = std::uint64_t;
 
@@ -89,6 +89,7 @@ struct Failure {
   std::uint32_t loads_after;   // of other libraries, after a dlopen that failed
   std::uint32_t was_reported;  // the program asked for this status's text
   std::uint32_t thread;        // index into Process::threads
+  StringId python_stack;
   std::array<std::uint64_t, max_arguments> arguments;
   std::array<char, 512> log;  // lines, ended by a zero byte
   Device device;
@@ -96,23 +97,10 @@ struct Failure {
   Stack stack;
 };
 
-enum class LaunchKind : std::uint32_t { Kernel, CapturedKernel, Graph };
-
-// A run of identical launches. It has finished once its context or stream is synchronised at a later epoch.
-struct Launch {
-  std::uint64_t context;
-  std::uint64_t stream;
-  std::uint64_t epoch;
-  StringId kernel;
-  LaunchKind kind;
-};
-
 // Written by its own thread only, so the hot path needs no lock and no read-modify-write.
 struct alignas(64) Thread {
   std::atomic<std::uint64_t> work;  // launches, copies, fills and allocations that succeeded
   std::atomic<std::uint64_t> launches;
-  std::atomic<std::uint64_t> ring_end;  // stored with release after the entry that it publishes
-  std::array<Launch, launch_ring_size> ring;
 };
 
 // The driver call that a thread is in. Written by that thread only.
@@ -159,7 +147,7 @@ struct Process {
   std::atomic<std::uint64_t> allocated_bytes;  // never reduced by a free: an upper bound
   std::atomic<Nanoseconds> exit_time;          // 0: still running, killed, or replaced by exec
   std::int32_t exit_status;                    // the first one passed to exit or _exit
-  std::atomic<std::uint32_t> poisoned;         // a sticky error was seen; the launch rings stay as they were
+  std::atomic<std::uint32_t> poisoned;         // a sticky error was seen; the events stay as they were
   std::atomic<std::uint32_t> thread_count;
   std::atomic<std::uint32_t> failures_lock;
   std::atomic<std::uint32_t> failure_count;
@@ -176,6 +164,12 @@ struct Process {
   std::atomic<std::uint64_t> free_bytes_at_start;
   std::atomic<std::uint32_t> caller_count;
   std::array<CallInFlight, 256> calls;
+  Progress progress;
+  Fault fault;
+  std::array<LatestOfStream, max_streams> latest;
+  std::atomic<std::uint64_t> events_end;
+  // This comes last, so that a record can be cleared without touching the unused part.
+  std::array<Event, event_ring_size> events;
 };
 
 // Shared by all processes and free of duplicates. A string is a 32-bit length and its bytes, 4-aligned.
@@ -186,7 +180,7 @@ struct Strings {
 
   std::atomic<std::uint32_t> used;
   std::uint32_t padding;
-  std::array<std::atomic<StringId>, 1U << 17U> index;
+  std::array<std::atomic<StringId>, 1U << 18U> index;
   std::array<char, capacity> bytes;
 };
 
@@ -207,6 +201,7 @@ struct Recording {
   std::atomic<std::uint32_t> graphs_seen;
   std::array<Process, max_processes> processes;
   std::array<TracedCall, 2 * trace_half> trace;
+  CodeImage faulting_code;
   Strings strings;
 };
 

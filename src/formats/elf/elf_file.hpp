@@ -39,6 +39,7 @@ class ElfFile final : public ModuleFile {
     bool is_weak;
     bool is_function;
     std::uint8_t other;
+    std::uint64_t size;
   };
 
   static bool is_elf(const Bytes& bytes);
@@ -69,6 +70,7 @@ class ElfFile final : public ModuleFile {
     std::uint32_t link;
     std::uint64_t offset;
     std::uint64_t size;  // in the file
+    std::uint64_t entry_size;
   };
 
   [[nodiscard]] bool is_cubin() const { return target_.machine == cuda_machine; }

@@ -45,7 +45,8 @@ std::vector<ElfFile::SectionHeader> ElfFile::section_headers() const {
     const bool has_bytes = type != NoBits && type != Null;
     headers.push_back({entry.get<std::uint32_t>(0, name), type, word(entry, 8, 8, name), word(entry, 16, 12, name),
                        entry.get<std::uint32_t>(target_.is_64_bit ? 40 : 24, name),
-                       has_bytes ? word(entry, 24, 16, name) : 0, has_bytes ? word(entry, 32, 20, name) : 0});
+                       has_bytes ? word(entry, 24, 16, name) : 0, has_bytes ? word(entry, 32, 20, name) : 0,
+                       word(entry, 56, 36, name)});
   }
   return headers;
 }
@@ -74,7 +75,7 @@ std::vector<Section> ElfFile::sections() const {
     if (is_cubin() && !bytes_.holds(header.offset, header.size) && header.type != ProgramBits) continue;
     Bytes content = bytes_.slice(header.offset, header.size, "section " + name);
     const Section::Use use = use_of_section(header.type, header.flags, name);
-    sections.push_back({std::move(name), use, header.address, std::move(content)});
+    sections.push_back({std::move(name), use, header.address, std::move(content), header.entry_size});
   }
   return sections;
 }
@@ -98,7 +99,8 @@ void ElfFile::each_symbol(bool dynamic, const std::function<void(const Symbol&)>
            .is_defined = table.get<std::uint16_t>(details + 2, name) != 0,
            .is_weak = info >> 4U == 2,
            .is_function = (info & 0xFU) == 2,
-           .other = table.get<std::uint8_t>(details + 1, name)});
+           .other = table.get<std::uint8_t>(details + 1, name),
+           .size = word(table, at + 16, at + 8, name)});
   }
 }
 

@@ -84,7 +84,7 @@ Result<Done> check_writable(const std::string& path) {
 
 bool rename_file(const std::string& from, const std::string& to) { return rename(from.c_str(), to.c_str()) == 0; }
 
-void remove_file(const std::string& path) { unlink(path.c_str()); }
+void remove_file(const std::string& path) { std::remove(path.c_str()); }
 
 Result<Done> make_folders(const std::string& path) {
   std::error_code error;

@@ -26,10 +26,12 @@ Verdict check_kernel_never_ends(const Symptom& symptom) {
     headline = kernels.size() == 1
                    ? "an NCCL kernel waits for other ranks"
                    : "the program waits for the GPU, perhaps for an NCCL kernel that waits for other ranks";
+  if (hang->process.unfinished.is_moving && !hang->ended)
+    headline = "the program waits for a long queue of GPU work, which is still moving";
   // A long kernel looks the same.
   Explanation finding = likely_if(!kernels.empty() || hang->process.unfinished.includes_graph, headline);
   finding.evidence = suspects.evidence;
-  if (hang->ended) return finding;
+  if (hang->ended || hang->process.unfinished.is_moving) return finding;
   if (hang->attached && !symptom.facts->identity.on_windows)
     finding.add("note", "only a run under cuwhy can name the kernel");
   finding.fix(

@@ -7,12 +7,16 @@
 
 #include "base/phrase.hpp"
 #include "base/text.hpp"
+#include "formats/device/cubin.hpp"
 #include "formats/driver_log.hpp"
+#include "formats/python_lines.hpp"
 #include "formats/python_traceback.hpp"
 #include "knowledge/calls.hpp"
 #include "knowledge/statuses.hpp"
 #include "knowledge/uuid.hpp"
+#include "supervisor/linux/work_reader.hpp"
 #include "symbols/demangle.hpp"
+#include "symbols/device_lines.hpp"
 
 namespace cuwhy {
 namespace {
@@ -63,12 +67,6 @@ LaunchShape decode_launch(const wire::LaunchShape& launch) {
   shape.kernel_static_shared_bytes = limit(launch.kernel_static_shared_bytes);
   shape.kernel_registers = limit(launch.kernel_registers);
   return shape;
-}
-
-bool has_finished(const wire::Process& record, const wire::Launch& launch) {
-  return std::ranges::any_of(record.synchronised, [&launch](const wire::Synchronised& cell) {
-    return one_of(cell.stream_or_context.load(), {launch.stream, launch.context}) && cell.epoch > launch.epoch;
-  });
 }
 
 std::string error_output(const wire::Process& record) {
@@ -127,7 +125,8 @@ Process RecordReader::read(const wire::Process& record) const {
   }
   process.init_stack = read_stack(record.init_stack);
   process.capture_stack = read_stack(record.capture_stack);
-  if (record.poisoned != 0) process.unfinished = read_unfinished(record);
+  if (record.poisoned != 0) process.unfinished = read_unfinished_work(*this, record, counters_at_fault(record));
+  read_fault_details(*this, record.fault, process);
   if (record.error_output_end != 0) process.python_error = read_last_traceback(error_output(record));
   return process;
 }
@@ -196,6 +195,7 @@ Failure RecordReader::read_failure(const wire::Failure& row) const {
   if (is_routine_failure(failure.call, failure.status()) && !failure.was_reported) return failure;
 
   failure.stack = read_stack(row.stack);
+  failure.python_stack = stack_from(row.python_stack);
   failure.environment = read_environment(row.environment);
   if (row.address_limit != 0) failure.address_limit = row.address_limit;
   if (row.device.name != 0) failure.device = read_device(row.device, row.status);
@@ -203,30 +203,33 @@ Failure RecordReader::read_failure(const wire::Failure& row) const {
   return failure;
 }
 
-UnfinishedWork RecordReader::read_unfinished(const wire::Process& record) const {
-  UnfinishedWork work;
-  work.complete = record.thread_count <= wire::max_threads;
-  std::vector<wire::Launch> launches;
-  for (const wire::Thread& thread : used_part(record.threads, record.thread_count)) {
-    const std::uint64_t end = thread.ring_end.load(std::memory_order_acquire);
-    for (std::uint64_t age = 1; age <= std::min<std::uint64_t>(end, wire::launch_ring_size); ++age) {
-      launches.push_back(thread.ring[(end - age) % wire::launch_ring_size]);
-    }
-    if (end > wire::launch_ring_size && !has_finished(record, launches.back())) work.complete = false;
-  }
-  std::ranges::stable_sort(launches, std::greater{}, &wire::Launch::epoch);
-  for (const wire::Launch& launch : launches) {
-    if (launch.kind == wire::LaunchKind::CapturedKernel) {
-      if (launch.kernel != 0) add_once(work.captured, demangle(text(launch.kernel)));
-    } else if (has_finished(record, launch)) {
-      continue;
-    } else if (launch.kind == wire::LaunchKind::Graph) {
-      work.includes_graph = true;
-    } else {
-      add_once(work.kernels, demangle(text(launch.kernel)));
+Stack RecordReader::stack_from(wire::StringId innermost) const {
+  constexpr int most_frames = 128;
+  Stack stack;
+  wire::StackNode node{.caller = innermost};
+  for (int depth = 0; depth < most_frames && text(node.caller).size() == sizeof node; ++depth) {
+    std::memcpy(&node, text(node.caller).data(), sizeof node);
+    if (node.python_minor == 0) {
+      stack.push_back({.module = text(node.file), .offset = node.offset, .build_id = text(node.name)});
+    } else if (text(node.file) != "<shim>" && node.offset < (1U << 24U)) {
+      const int first_line = static_cast<int>(node.first_line & 0xFFFFFFU);
+      stack.push_back({.function = text(node.name),
+                       .file = text(node.file),
+                       .line = python_line(node.python_minor, text(node.line_table), first_line, node.offset)});
     }
   }
-  return work;
+  return stack;
+}
+
+FaultSite RecordReader::site_of(const wire::Fault& fault) const {
+  const std::string symbol = text(fault.kernel);
+  FaultSite site{demangle(symbol), fault.offset};
+  if (code_ == nullptr || code_->kernel != fault.kernel) return site;
+  const Bytes image = Bytes::in_memory({code_->bytes.data(), std::min<std::size_t>(code_->size, code_->bytes.size())});
+  const auto found = reading([&] { return find_kernel_code(image, symbol, static_cast<int>(fault.capability)); });
+  if (!found || !*found || fault.offset >= (*found)->size) return site;
+  const Frame place = device_line((*found)->cubin, symbol, fault.offset);
+  return {site.kernel, site.offset, true, place.file, place.line};
 }
 
 }  // namespace cuwhy

@@ -8,11 +8,13 @@ namespace cuwhy {
 
 class RecordReader {
  public:
-  RecordReader(const wire::Strings& strings, double run_started_at) : strings_(strings), started_at_(run_started_at) {}
+  RecordReader(const wire::Strings& strings, double run_started_at, const wire::CodeImage* code = nullptr)
+      : strings_(strings), started_at_(run_started_at), code_(code) {}
 
   [[nodiscard]] Process read(const wire::Process& record) const;
 
-  [[nodiscard]] UnfinishedWork read_unfinished(const wire::Process& record) const;
+  [[nodiscard]] Stack stack_from(wire::StringId innermost) const;
+  [[nodiscard]] FaultSite site_of(const wire::Fault& fault) const;
   [[nodiscard]] std::string text(wire::StringId id) const;
   [[nodiscard]] double seconds(wire::Nanoseconds time) const;
 
@@ -24,6 +26,7 @@ class RecordReader {
 
   const wire::Strings& strings_;
   double started_at_;
+  const wire::CodeImage* code_;
 };
 
 }  // namespace cuwhy

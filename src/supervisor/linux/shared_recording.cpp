@@ -16,6 +16,7 @@
 #include "loader/glibc_search.hpp"
 #include "supervisor/linux/graph_reader.hpp"
 #include "supervisor/linux/preload.hpp"
+#include "supervisor/linux/work_reader.hpp"
 #include "supervisor/recording.hpp"
 #include "wire/graph_file.hpp"
 
@@ -75,6 +76,8 @@ class SharedRecording final : public Recording {
   [[nodiscard]] std::vector<int> process_ids() const override;
   [[nodiscard]] std::vector<CallInFlight> calls_in_flight() const override;
   void read_live_process(Process& process) const override;
+  void watch_progress(int pid) const override;
+  [[nodiscard]] std::vector<int> faulted_processes() const override;
   [[nodiscard]] bool has_started() const override;
   [[nodiscard]] std::vector<TracedCall> traced_calls() const override;
   [[nodiscard]] std::uint32_t graphs_seen() const override { return shared().graphs_seen; }
@@ -96,17 +99,30 @@ class SharedRecording final : public Recording {
   std::vector<Process> untroubled_;
   std::uint64_t omitted_ = 0;
   std::uint64_t freed_launches_ = 0;
+
+  struct SeenProgress {
+    ChannelCounters counters;
+    std::uint64_t events = 0;
+    double waiting_since = 0;
+    double changed_at = 0;
+    double seen_at = 0;
+  };
+  mutable std::map<int, SeenProgress> progress_;
 };
 
 // When records run short, moves those of ended processes out, so that a run can have any number of them.
 void SharedRecording::make_room() {
   if (shared().processes_claimed - freed_ < wire::max_processes / 4) return;
-  const RecordReader reader(shared().strings, started_at_);
+  const RecordReader reader(shared().strings, started_at_, &shared().faulting_code);
   for (wire::Process& record : used_slots(shared())) {
     if (record.pid == 0 || process_exists(record.pid)) continue;
     keep(reader.read(record));
+    progress_.erase(record.pid);
+    const std::size_t used_events = std::min<std::size_t>(record.events_end, record.events.size());
     // The id is cleared last, since that offers the record to the next process.
-    std::memset(reinterpret_cast<char*>(&record) + sizeof record.pid, 0, sizeof record - sizeof record.pid);
+    std::memset(reinterpret_cast<char*>(&record) + sizeof record.pid, 0,
+                offsetof(wire::Process, events) - sizeof record.pid);
+    std::memset(record.events.data(), 0, used_events * sizeof(wire::Event));
     record.pid = 0;
     ++freed_;
   }
@@ -137,7 +153,7 @@ std::vector<int> SharedRecording::process_ids() const {
 }
 
 std::vector<CallInFlight> SharedRecording::calls_in_flight() const {
-  const RecordReader reader(shared().strings, started_at_);
+  const RecordReader reader(shared().strings, started_at_, &shared().faulting_code);
   std::vector<CallInFlight> calls;
   for (const wire::Process& record : used_slots(shared())) {
     for (const wire::CallInFlight& call :
@@ -156,19 +172,48 @@ bool SharedRecording::has_started() const {
   return std::ranges::any_of(used_slots(shared()), [](const wire::Process& record) { return record.contexts > 0; });
 }
 
+void SharedRecording::watch_progress(int pid) const {
+  for (const wire::Process& record : used_slots(shared())) {
+    ChannelCounters counters = record.pid == pid ? counters_now(record) : ChannelCounters();
+    if (counters.empty()) continue;
+    SeenProgress& seen = progress_[pid];
+    const double now = monotonic_seconds();
+    if (seen.events != record.events_end) {
+      seen = {counters, record.events_end, now};
+    } else if (seen.counters != counters) {
+      seen.changed_at = now;
+    }
+    seen.counters = std::move(counters);
+    seen.seen_at = now;
+  }
+}
+
+std::vector<int> SharedRecording::faulted_processes() const {
+  std::vector<int> pids;
+  for (const wire::Process& record : used_slots(shared())) {
+    if (record.poisoned != 0 && record.exit_time == 0 && process_exists(record.pid)) pids.push_back(record.pid);
+  }
+  return pids;
+}
+
 void SharedRecording::read_live_process(Process& process) const {
-  const RecordReader reader(shared().strings, started_at_);
+  const RecordReader reader(shared().strings, started_at_, &shared().faulting_code);
   for (const wire::Process& record : used_slots(shared())) {
     if (record.pid != process.pid) continue;
     process = reader.read(record);
-    process.unfinished = reader.read_unfinished(record);
+    watch_progress(process.pid);
+    const SeenProgress& seen = progress_[process.pid];
+    // Counters from before the latest launch tell nothing of it.
+    process.unfinished =
+        read_unfinished_work(reader, record, seen.events == record.events_end ? seen.counters : ChannelCounters());
+    process.unfinished.is_moving = seen.changed_at > (seen.waiting_since + seen.seen_at) / 2;
     process.failures.clear();
     process.libraries.clear();
   }
 }
 
 std::vector<TracedCall> SharedRecording::traced_calls() const {
-  const RecordReader reader(shared().strings, started_at_);
+  const RecordReader reader(shared().strings, started_at_, &shared().faulting_code);
   std::vector<TracedCall> calls;
   for (const wire::TracedCall& call : shared().trace) {
     if (call.begin == 0) continue;
@@ -194,7 +239,7 @@ void SharedRecording::read_into(Run& run) const {
   run.processes_omitted = omitted_;
   run.processes_dropped = shared().processes_dropped;
   run.launches = freed_launches_;
-  const RecordReader reader(shared().strings, started_at_);
+  const RecordReader reader(shared().strings, started_at_, &shared().faulting_code);
   for (const wire::Process& record : used_slots(shared())) {
     if (record.pid == 0) continue;
     run.launches += run.processes.emplace_back(reader.read(record)).launches;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "symbols/linux/live_process.hpp"
+#include "wire/python_layout.hpp"
 
 namespace cuwhy {
 
@@ -11,8 +12,6 @@ class PythonReader {
   PythonReader(const LiveProcess& process, int pid);
   [[nodiscard]] Stack frames_of(std::uint64_t thread_pointer) const;
 
-  struct Layout;
-
  private:
   [[nodiscard]] std::string bytes_at(std::uint64_t address, std::uint64_t length) const;
   [[nodiscard]] std::uint64_t number_at(std::uint64_t address, std::size_t size = 8) const;
@@ -20,7 +19,7 @@ class PythonReader {
   [[nodiscard]] Frame read_frame(std::uint64_t frame) const;
 
   int pid_;
-  const Layout* layout_ = nullptr;
+  const wire::PythonLayout* layout_ = nullptr;
   std::uint64_t first_thread_ = 0;
 };
 

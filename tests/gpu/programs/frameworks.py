@@ -63,6 +63,27 @@ def torch_too_much():
         kept.append(torch.empty(1 << 30, device="cuda"))
 
 
+def torch_bad_token():
+    import torch
+
+    embedding = torch.nn.Embedding(100, 16).cuda()
+    for step in range(3000):
+        vectors = embedding(torch.tensor([5, 100 if step == 2900 else 7]).cuda(non_blocking=True))
+        (vectors * 2).sum().backward()
+    torch.cuda.synchronize()
+
+
+def torch_backward_fault():
+    import torch
+
+    table = torch.ones(8, 4, device="cuda", requires_grad=True)
+    rows = torch.tensor([1, 2], device="cuda")
+    loss = table.index_select(0, rows).sum()
+    rows.data.fill_(99)
+    loss.backward()
+    torch.cuda.synchronize()
+
+
 def torch_bad_label():
     import torch
 
