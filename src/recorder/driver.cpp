@@ -73,6 +73,9 @@ DriverFunction::DriverFunction(std::string_view name) {
 }
 
 void refresh_current_context() {
+  const wire::Process* process = claimed_process.load(std::memory_order_relaxed);
+  if (this_thread.context() != 0 && process != nullptr && process->device_count.load(std::memory_order_relaxed) == 1)
+    return;
   Word context = 0;
   auto* ask = get_current_context.load(std::memory_order_relaxed);
   if (ask != nullptr && ask(&context) == 0) this_thread.contexts[this_thread.context_depth] = context;

@@ -24,8 +24,8 @@ class DriverFunction {
   Word address_ = 0;
 };
 
-// A runtime can make a context current through a private table, so the driver is asked. That only reads a thread's
-// variable.
+// A runtime can make a GPU's primary context current through a private table, so the driver is asked, unless there is
+// only one GPU and its context is known.
 void refresh_current_context();
 
 // Whether the address is in the adopted driver's code.

@@ -48,7 +48,6 @@ Word replacement_in_driver(std::string_view name) {
 // 0 leaves the slot alone, as it does when a user's own preloaded library defines the function.
 Word replacement(const SlowPath& slow, const Module& importer, Word slot, const char* name, bool is_python) {
   if (is_python && std::string_view(name) == "write") return address_of(&write_and_keep_errors);
-
   if (std::string_view(name).starts_with("_ZN3c1027reportMemoryUsageToProfiler") &&
       importer.path().ends_with("libc10_cuda.so"))
     return watch_tensors(destination(importer, slot, name));

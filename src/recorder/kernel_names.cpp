@@ -73,9 +73,11 @@ Word image_of(Word handle) {
   return cell != nullptr ? cell->image.load() : 0;
 }
 
-bool is_first_launch(Word handle) {
+LaunchedKernel find_launched_kernel(Word handle) {
   KernelCell* cell = find_kernel_cell(handle);
-  return cell != nullptr && !cell->was_launched.load(std::memory_order_relaxed) && !cell->was_launched.exchange(true);
+  if (cell == nullptr) return {};
+  return {cell->name.load(std::memory_order_relaxed),
+          !cell->was_launched.load(std::memory_order_relaxed) && !cell->was_launched.exchange(true)};
 }
 
 void remember_address(Word handle, Word address, std::uint32_t capability) {

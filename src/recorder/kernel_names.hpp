@@ -31,8 +31,11 @@ struct KernelCode {
 // The handle can be a module's or a library's too, which hands its image down to its kernels.
 void remember_image(Word handle, Word image);
 Word image_of(Word handle);
-// Gives true once for each kernel, whose address should then be looked up.
-bool is_first_launch(Word handle);
+struct LaunchedKernel {
+  KernelName name;
+  bool is_first_launch;  // Its address should then be looked up.
+};
+LaunchedKernel find_launched_kernel(Word handle);
 void remember_address(Word handle, Word address, std::uint32_t capability);
 // Gives the launched kernel that begins nearest before this instruction.
 KernelCode kernel_before(Word instruction);

@@ -109,10 +109,10 @@ void note_launch(wire::Event event, Word handle, StreamArgument stream) {
   increment(thread->launches);
   wire::Process* process = unpoisoned_process();
   if (process == nullptr) return;
-  const KernelName name = find_kernel(handle);
+  const auto [name, is_first_launch] = find_launched_kernel(handle);
   const bool is_kernel = name.kind == KernelKind::Function || name.kind == KernelKind::Kernel;
   event.stream = identify_stream(stream.handle, stream.per_thread_default);
-  if (is_kernel && is_first_launch(handle)) find_address(handle, name.kind);
+  if (is_kernel && is_first_launch) find_address(handle, name.kind);
   if (is_capturing(event.stream, stream.handle)) return;
   const CallSite site = current_call_site(handle);
   if ((name.kind == KernelKind::Graph) == (event.kind == wire::EventKind::Graph)) event.kernel = name.name;

@@ -14,7 +14,7 @@ namespace cuwhy::recorder {
 inline bool copy_if_mapped(Word address, void* into, std::size_t size) {
   const iovec local{into, size};
   const iovec remote{pointer_at<void>(address), size};
-  return syscall(SYS_process_vm_readv, getpid(), &local, 1, &remote, 1, 0) == static_cast<long>(size);
+  return syscall(SYS_process_vm_readv, long{getpid()}, &local, 1L, &remote, 1L, 0L) == static_cast<long>(size);
 }
 
 template <typename T = Word>

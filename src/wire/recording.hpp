@@ -20,7 +20,6 @@ inline constexpr std::uint32_t max_threads = 32;
 inline constexpr std::uint32_t max_failures = 48;
 inline constexpr std::uint32_t max_frames = 64;
 inline constexpr std::uint32_t max_arguments = 12;
-
 inline constexpr std::uint32_t max_synchronised_streams = 64;
 
 // CLOCK_MONOTONIC.

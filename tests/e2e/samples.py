@@ -51,3 +51,30 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
         for name, content in members.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def cuda_elf(kind, sections):
+    """An ELF file for the GPU. A section is its name, type, link, size of an entry and content."""
+    names = b"\0.shstrtab\0" + b"".join(section[0].encode() + b"\0" for section in sections)
+    body, headers = b"", bytes(64)
+    for name, section_type, link, entry_size, content in [(".shstrtab", 3, 0, 0, names), *sections]:
+        place = (names.index(name.encode() + b"\0"), section_type, 0, 0, 64 + len(body), len(content))
+        headers += struct.pack("<IIQQQQIIQQ", *place, link, 0, 1, entry_size)
+        body += content
+    fields = (kind, 190, 1, 0, 0, 64 + len(body), 0, 64, 0, 0, 64, len(sections) + 2, 1)
+    return b"\x7fELF\2\1\1".ljust(16, b"\0") + struct.pack("<HHIQQQIHHHHHH", *fields) + body + headers
+
+
+def gpu_core_dump(exception):
+    """Thread 5 of block (9, 1, 0) stands 0x30 bytes into the kernel `scale`."""
+    start = 0x7F0000100000
+    symbols = bytes(24) + struct.pack("<IBBHQQ", 1, 0x12, 0, 1, start, 0x100)
+    cubin = cuda_elf(2, [(".strtab", 3, 0, 0, b"\0_Z5scalePf\0"), (".symtab", 2, 2, 24, symbols)])
+    tables = {
+        "gridtbl.dev0": struct.pack("<4Q", 7, 0, 0, start),
+        "ctatbl.dev0.sm0": struct.pack("<Q4I", 7, 9, 1, 0, 0),
+        "wptbl.dev0.sm0.cta0": struct.pack("<Q16xII", start + 0x30, 1, 0),
+        "lntbl.dev0.sm0.cta0.wp0": struct.pack("<2Q6I", start + 0x80, 0x80, 5, 5, 0, 0, exception, 0),
+        "relfimg.dev0.ctx0": cubin,
+    }
+    return cuda_elf(4, [(f".cudbg.{name}", 0x80000001, 0, len(table), table) for name, table in tables.items()])

@@ -73,7 +73,8 @@ TEST(Logs, NameTheirCause) {
 }
 
 TEST(Logs, CanShowEveryCause) {
-  std::vector<std::string> shown{"damaged-file"};  // only `check` opens files
+  // Only `check` opens files, and only a recording knows which addresses are the GPU's.
+  std::vector<std::string> shown{"damaged-file", "device-pointer-on-host"};
   for (const auto& entry : told_logs) shown.push_back(entry.first);
   for (const Example& example : log_examples()) shown.push_back(example.cause);
   for (const CausePage& page : cause_pages()) EXPECT_THAT(shown, ::testing::Contains(id_of(page.cause)));

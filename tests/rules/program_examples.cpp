@@ -26,6 +26,16 @@ std::vector<Example> program_examples() {
              {.kind = CallFailure{fires ? status::illegal_address : status::ecc_uncorrectable}, .call = "cuMemcpyDtoH"},
              {.unfinished = {.kernels = {"void gather<float>(float*)", "scale(float*)"}, .complete = true}});
        }},
+      {"device-pointer-on-host", Proven,
+       [](Workstation& machine, bool fires) {
+         Process process{.contexts = 1};
+         if (fires) process.host_access = BadAccess{.address = 0x7F0000000040, .buffers = {{0x7F0000000000, 4096}}};
+         Facts facts = machine.run({}, process);
+         facts.run->processes.front().failures.clear();
+         facts.run->exit_code = 139;
+         facts.run->signal = "SIGSEGV";
+         return facts;
+       }},
       {"kernel-timeout", Proven,
        [](Workstation& machine, bool fires) {
          return machine.run({.kind = CallFailure{fires ? status::launch_timeout : status::launch_failed},

@@ -9,7 +9,6 @@ namespace {
 std::string_view what_the_kernel_did(int fault) {
   switch (fault) {
     case status::illegal_address: return "accessed memory that it may not";
-
     case 714: return "overflowed or corrupted its stack";
     case 715: return "ran an illegal instruction";
     case 716: return "accessed a misaligned address";

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <bit>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
@@ -26,6 +27,7 @@ int cuDevicePrimaryCtxRetain(...);
 int cuCtxSetCurrent(...);
 int cuCtxSynchronize(...);
 int cuStreamSynchronize(...);
+int cuStreamCreate(...);
 int cuStreamQuery(...);
 int cuMemAlloc_v2(...);
 int cuMemFree_v2(...);
@@ -80,12 +82,14 @@ int start_cuda(const std::string& /*unused*/) {
   return DRIVER(cuCtxSetCurrent)(context);
 }
 
+long own_stream = 0;
+
 // NAME,THREADS,STREAM
 int launch_kernel(const std::string& text) {
   void* kernel = nullptr;
   if (const int status = DRIVER(cuModuleGetFunction)(&kernel, nullptr, text.substr(0, text.find(',')).c_str()))
     return status;
-  return DRIVER(cuLaunchKernel)(kernel, 1, 1, 1, field(text, 1, 1), 1, 1, 0, field(text, 2, 0), nullptr,
+  return DRIVER(cuLaunchKernel)(kernel, 1, 1, 1, field(text, 1, 1), 1, 1, 0, field(text, 2, own_stream), nullptr,
                                 nullptr);  // marked line
 }
 
@@ -207,6 +211,9 @@ int perform(std::string step) {
       {"instantiate", [](Text) { return DRIVER(cuGraphInstantiateWithFlags)(nullptr, graph, 0L); }},
       {"device", [](Text ordinal) { return DRIVER(cuDeviceGet)(&pointer, field(ordinal, 0, 0)); }},
       {"alloc", [](Text bytes) { return DRIVER(cuMemAlloc_v2)(&pointer, field(bytes, 0, 16)); }},
+      {"stream", [](Text) { return DRIVER(cuStreamCreate)(&own_stream, 0); }},
+      {"free", [](Text) { return DRIVER(cuMemFree_v2)(pointer); }},
+      {"touch", [](Text offset) -> int { return std::bit_cast<volatile char*>(pointer)[field(offset, 0, 0)] != 0; }},
       {"copy", [](Text to) { return DRIVER(cuMemcpyHtoD_v2)(field(to, 0, 0x7000), &pointer, 8L); }},
       {"sync",
        [](Text stream) {

@@ -1,6 +1,6 @@
 // A stand-in for libcuda.so.1 or nvcuda.dll that behaves as the real one was seen to, on one imaginary GPU.
 // FAKE_CUDA scripts it: "cuInit=100,cuMemAlloc=2". A status can also be "hang", "slow", "jit" or "crash".
-// A kernel whose name holds "faulty" spoils the context at the next synchronisation.
+// A kernel whose name holds "faulty" or "asserting" spoils the context at the next synchronisation.
 
 #include <unistd.h>
 
@@ -12,6 +12,7 @@
 #include <cuwhy/detail/driver.hpp>
 #include <string>
 
+#include "fake_gpu.hpp"
 #include "fake_graphs.hpp"
 
 namespace {
@@ -23,7 +24,7 @@ using LogCallback = void (*)(void*, int, const char*, std::size_t);
 constexpr std::size_t total_memory = std::size_t{8} << 30U;
 pid_t started_in = 0;
 bool shut_down = false;
-std::atomic<bool> fault_pending = false;
+std::atomic<int> pending_fault = 0;
 std::atomic<int> sticky = 0;
 LogCallback log_callback = nullptr;
 std::uint32_t last_written = 0;
@@ -69,7 +70,9 @@ int give(const std::string& call, T* place, T value) {
 }
 
 int synchronise(const std::string& call) {
-  if (fault_pending) sticky = 700;
+  const int fault = pending_fault;
+  if (fault == 0 || scripted(call) != 0 || sticky.exchange(fault) != 0) return enter(call);
+  fault == 700 ? query_fault() : print_assertion("void asserting(int *)");
   return enter(call);
 }
 
@@ -131,8 +134,9 @@ int cuDeviceGetName(char* name, int size, int /*device*/) {
 
 int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   *value = attribute <= 3 ? 1024 : 65535;
-  if (attribute == 75) *value = 8;
-  if (attribute == 76) *value = 6;
+  const int major = scripted("major");
+  if (attribute == 75) *value = major != 0 ? major : 8;
+  if (attribute == 76) *value = major != 0 ? scripted("minor") : 6;
   return 0;
 }
 
@@ -142,7 +146,7 @@ int cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
 }
 
 int cuMemAlloc_v2(std::uint64_t* pointer, std::size_t bytes) {
-  return bytes > total_memory ? 2 : give<std::uint64_t>("cuMemAlloc", pointer, 0x7000);
+  return bytes > total_memory ? 2 : give<std::uint64_t>("cuMemAlloc", pointer, bytes < 4096 ? 0x7000 : 0x3'0000'0000);
 }
 
 int cuMemcpyHtoD_v2(std::uint64_t to, const void* /*from*/, std::size_t /*bytes*/) {
@@ -165,11 +169,13 @@ int cuFuncSetAttribute(void* /*function*/, int /*attribute*/, int value) {
 }
 
 int cuLaunchKernel(const char* function, unsigned /*grid_x*/, unsigned /*grid_y*/, unsigned /*grid_z*/,
-                   unsigned block_x, unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, void* /*stream*/,
+                   unsigned block_x, unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, void* stream,
                    void** arguments, void** /*extra*/) {
   if (block_x > 1024) return 1;
   capture_launch(function);
-  if (std::strstr(function, "faulty") != nullptr) fault_pending = true;
+  count_launch(stream, pending_fault != 0);
+  if (std::strstr(function, "faulty") != nullptr) pending_fault = 700;
+  if (std::strstr(function, "asserting") != nullptr) pending_fault = 710;
   if (arguments != nullptr) last_written = *static_cast<std::uint32_t*>(arguments[1]);
   return std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr ? synchronise("cuLaunchKernel") : enter("cuLaunchKernel");
 }
