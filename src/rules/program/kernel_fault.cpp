@@ -136,10 +136,9 @@ extern constinit const Rule kernel_fault{
              .summary = "a kernel made a bad access or failed an assertion",
              .explanation =
                  "Kernels run after their launch has returned, so the error shows at some later, innocent call, "
-                 "and at every call after that. The guilty kernel is among those launched since the last "
-                 "synchronisation that succeeded.",
-             .remedy = "Correct the index, label or pointer. `CUDA_LAUNCH_BLOCKING=1` makes the guilty launch itself "
-                       "fail, and `compute-sanitizer` gives the address and the line.",
+                 "and at every call after that. A run under cuwhy names the kernel, its launch and its buffer.",
+             .remedy = "Correct the index, label or pointer. `cuwhy --prove` gives the line inside the kernel, after a "
+                       "build with -lineinfo.",
              .check = "compute-sanitizer PROGRAM"},
     .check = check_kernel_fault,
     .call_is_bystander = true};
