@@ -18,9 +18,9 @@ constexpr Word semaphore_in_channel = 0x9430;
 
 struct Marker {
   std::array<Word, 2> owners;
-  Word count;
+  std::uint32_t count;
   Word entries;
-  Word capacity;
+  std::uint32_t capacity;
 };
 
 struct MarkerEntry {

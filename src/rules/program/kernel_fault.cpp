@@ -103,12 +103,14 @@ Verdict check_kernel_fault(const Symptom& symptom) {
   const bool is_reported = symptom.failure.is<DeviceFault>();
   if (!is_reported && !is_kernel_fault(symptom.failure.status())) return {};
 
-  const bool is_assertion = symptom.is(Problem::Assertion) || symptom.has_status({status::device_assert});
+  // On a busy GPU an assertion can come with the unspecific status.
+  const bool is_assertion = symptom.is(Problem::Assertion) || symptom.has_status({status::device_assert}) ||
+                            !symptom.process->assertion.empty();
   const int fault = is_reported ? status::illegal_address : symptom.failure.status();
   const Suspects suspects = find_suspects(symptom);
   // Failing hardware gives the unspecific status too.
   Explanation finding = proven_if(
-      !symptom.has_status({status::launch_failed}),
+      is_assertion || !symptom.has_status({status::launch_failed}),
       fmt::format("{} {}", suspects.subject, is_assertion ? "failed an assertion" : what_the_kernel_did(fault)));
   finding.evidence = suspects.evidence;
   if (is_assertion) {

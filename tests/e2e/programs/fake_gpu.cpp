@@ -28,7 +28,8 @@ bool counter_is(std::string_view lie) {
 struct Stream {
   Word handle = address_of(&body);
   std::array<Word, 0x300 / 8> body{};
-  std::array<Word, 5> marker{0, 0, 1, address_of(&entry), 1};
+  // The count and the capacity have 32 bits, and the driver leaves the padding after them as it found it.
+  std::array<Word, 5> marker{0, 0, 0xdead'beef'0000'0001, address_of(&entry), 0x7f12'0000'0001};
   std::array<Word, 5> entry{1, address_of(&channel)};
   std::array<Word, 0x9440 / 8> channel{};
   std::array<Word, 4> semaphore{0, address_of(&counter), address_of(&counter)};
