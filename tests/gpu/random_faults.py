@@ -25,8 +25,10 @@ def judge(cuwhy: Path, folder: Path, seed: int) -> tuple[str, str, str]:
     rows = " ".join(row["text"] for row in finding["evidence"] if row["label"] == "")
     if named := re.findall(r"work<(\d+)>", finding["headline"]):
         verdict = "named" if named == [guilty] else "WRONG"
+    elif f"work<{guilty}>" in rows:
+        verdict = "listed"
     else:
-        verdict = "listed" if f"work<{guilty}>" in rows else "not among the first" if "earlier one" in rows else "MISSED"
+        verdict = "not among the first" if "earlier one" in rows else "MISSED"
     if verdict.isupper():
         print(f"seed {seed}: {verdict}, it was work<{guilty}>\n{done.stderr[-1500:]}")
     return FAULTS[int(fault)], "one stream" if streams == "1" else "several streams", verdict
