@@ -88,7 +88,7 @@ class Blame(CuwhyTest):
         self.assertNotIn(".cpp:", self.expect(f"why sh -c '{script}'", 1, "invalid-argument").err)
 
     def test_a_scripts_name_says_nothing_of_the_machine(self):
-        log = "$ python {0}.py\n  File \"/venv/{0}.py\", line 3, in f\nRuntimeError: No CUDA GPUs are available\n"
+        log = '$ python {0}.py\n  File "/venv/{0}.py", line 3, in f\nRuntimeError: No CUDA GPUs are available\n'
         causes = [self.shell("cuwhy explain --json", input=log.format(name)).causes for name in ("a", "docker", "wsl")]
         self.assertEqual(causes, [causes[0]] * 3)
 
