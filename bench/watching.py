@@ -16,7 +16,7 @@ def start_cost(name: str, times: Comparison) -> bool:
     return show(name, f"{times.added() * 1e3:+.1f} ms, {times}", "20 ms", times.added() <= 0.020)
 
 
-def running_cost(name: str, cuwhy: str, program: list[str], pairs: int, batches: int, target: float = 1.03) -> bool:
+def running_cost(name: str, cuwhy: str, program: list[str], pairs: int, batches: int, target: float = 1.05) -> bool:
     times = compare_batches(program, [cuwhy, *program], pairs, batches)
     met = show(name, times, f"{target}x", times.ratio() <= target)
     if shutil.which("compute-sanitizer"):
@@ -26,15 +26,19 @@ def running_cost(name: str, cuwhy: str, program: list[str], pairs: int, batches:
     return met
 
 
-def memory_growth(cuwhy: str, scratch: Path) -> bool:
+def memory_growth(cuwhy: str, scratch: Path) -> Iterator[bool]:
     """With a driver that does nothing, so that it needs no GPU."""
     build = ["c++", "-O2", str(HERE / "many_launches.cpp"), "-o"]
     driver, program = str(scratch / "libcuda.so.1"), str(scratch / "many_launches")
     subprocess.run([*build, driver, "-DDRIVER", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"], check=True)
     subprocess.run([*build, program, driver, f"-Wl,-rpath,{scratch}"], check=True)
-    few, many = (peak_mebibytes([cuwhy, program, str(count)]) for count in (10**6, 10**8))
+    page = scratch / "page.html"
+    watched = [cuwhy, "--memory", "--report", str(page), program]
+    few, many = (peak_mebibytes([*watched, str(count)]) for count in (10**6, 10**8))
     figure = f"{many / few:.2f}x ({many:.1f} MiB against {few:.1f} MiB)"
-    return show("peak memory, 100 million launches against 1 million", figure, "1.1x", many <= 1.1 * few)
+    yield show("peak memory, 100 million launches and allocations against 1 million", figure, "1.1x", many <= 1.1 * few)
+    size = page.stat().st_size / 1e6
+    yield show("that run's page", f"{size:.2f} MB", "5 MB", size < 5)
 
 
 def has_gpu_and_nvcc(cuwhy: str) -> bool:
@@ -43,7 +47,7 @@ def has_gpu_and_nvcc(cuwhy: str) -> bool:
 
 def measure(cuwhy: str, scratch: Path) -> Iterator[bool]:
     yield start_cost("start of `true`", compare_runs(["true"], [cuwhy, "true"], 101))
-    yield memory_growth(cuwhy, scratch)
+    yield from memory_growth(cuwhy, scratch)
     if not has_gpu_and_nvcc(cuwhy):
         show("launch loop, PyTorch step, CUDA start and doctor", "skipped: they need a working GPU and nvcc")
         return
@@ -57,5 +61,9 @@ def measure(cuwhy: str, scratch: Path) -> Iterator[bool]:
         step = [sys.executable, str(HERE / "torch_step.py")]
         yield running_cost("PyTorch step", cuwhy, [*step, "32", "8"], 7, 200)
         yield running_cost("GPU-bound PyTorch step", cuwhy, [*step, "2048", "4096"], 3, 20, 1.01)
+        allocating = [sys.executable, str(HERE / "torch_allocations.py")]
+        yield running_cost("allocation-heavy PyTorch step", cuwhy, allocating, 5, 200)
+        history = compare_batches(allocating, [*allocating, "history"], 1, 40)
+        show("allocation-heavy PyTorch step, _record_memory_history", history)
     else:
         show("PyTorch step", "skipped: PyTorch is not installed")

@@ -102,6 +102,13 @@ else()
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
+# Without it, an HTML report lacks its two charts and says so.
+find_file(CUWHY_CHART_JS chart.min.js HINTS ${CUWHY_SOURCES}/chart.js PATHS /usr/share/javascript/chart.js
+  NO_CMAKE_FIND_ROOT_PATH DOC "Chart.js 3 or later, as one script")
+if(NOT CUWHY_CHART_JS)
+  message(NOTICE "Chart.js was not found, so HTML reports will have no charts. See docs/install.md.")
+endif()
+
 if(CUWHY_TESTS AND NOT CMAKE_CROSSCOMPILING)
   find_package(GTest REQUIRED)
   find_path(CUWHY_RAPIDCHECK_HEADERS rapidcheck/gtest.h REQUIRED)

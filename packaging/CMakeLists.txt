@@ -12,8 +12,8 @@ endif()
 if(NOT CUWHY_SOURCES)
   return()
 endif()
-set(licences cli11/LICENSE fmtlib/LICENSE.rst libzstd/LICENSE lz4/lib/LICENSE nlohmann-json3/LICENSE.MIT re2/LICENSE
-  re2/util/rune.cc zlib/LICENSE)
+set(licences chart.js/copyright cli11/LICENSE fmtlib/LICENSE.rst libzstd/LICENSE lz4/lib/LICENSE
+  nlohmann-json3/LICENSE.MIT re2/LICENSE re2/util/rune.cc zlib/LICENSE)
 if(WIN32)
   install(FILES /usr/share/doc/mingw-w64-common/copyright DESTINATION ${documents}/licences/mingw-w64 OPTIONAL)
 else()

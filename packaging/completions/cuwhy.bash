@@ -1,13 +1,13 @@
 _cuwhy() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} verb=${COMP_WORDS[1]}
-  local options="--json --markdown --help" words=
+  local options="--json --markdown --html --help" words=
   ((COMP_CWORD > 1)) || verb=
   case $verb in
     doctor) options+=" --report-dir --timeout" ;;
     check) options+=" --gpu --driver --require" ;;
-    causes) words=$(cuwhy causes | sed -n 's/^\([a-z][a-z-]*\)  .*/\1/p') ;;
+    causes) options=${options/ --html} words=$(cuwhy causes | sed -n 's/^\([a-z][a-z-]*\)  .*/\1/p') ;;
     explain | attach | compare) ;;
-    *) options="--report --report-dir --timeout --hang-after --repeat --pause --quiet --until-started --prove --graphs --trace --help" ;;
+    *) options="--report --report-dir --timeout --hang-after --repeat --pause --quiet --memory --until-started --prove --graphs --trace --help" ;;
   esac
   [[ $previous != --require ]] || words=native
   [[ $current != -* ]] || words=$options

@@ -10,6 +10,7 @@ elif ((CURRENT == 2)); then
   compadd -- run doctor check explain attach compare causes --version
 fi
 
+[[ $verb == causes ]] || common+=(--html)
 case $verb in
   doctor) _arguments $common '--report-dir:folder:_directories' '--timeout:seconds:' ;;
   check) _arguments $common '*--gpu:GPU:' '--driver:version:' '--require:what:(native)' '*:file:_files' ;;
@@ -17,7 +18,7 @@ case $verb in
   attach) _arguments $common ':process:_pids' ;;
   causes) _arguments $common ":cause:($(cuwhy causes | sed -n 's/^\([a-z][a-z-]*\)  .*/\1/p'))" ;;
   run)
-    _arguments -S -A '-*' --help --quiet --until-started --prove '--report:file:_files' '--trace:file:_files' \
+    _arguments -S -A '-*' --help --quiet --memory --until-started --prove '--report:file:_files' '--trace:file:_files' \
       '--report-dir:folder:_directories' '--graphs:folder:_directories' '--timeout:seconds:' '--hang-after:seconds:' \
       '--pause:seconds:' '--repeat:count:' '*::program:_normal'
     ;;

@@ -51,21 +51,28 @@ std::optional<int> parse_with_paths(CLI::App& app, const Arguments& arguments, A
   return std::nullopt;
 }
 
-void add_format_flags(CLI::App& app, Format& format) {
+void add_format_flags(CLI::App& app, Format& format, bool can_be_page = true) {
   CLI::Option* json = app.add_flag_callback(
       "--json", [&format] { format = Format::Json; }, "Print JSON");
-  app.add_flag_callback(
-         "--markdown", [&format] { format = Format::Markdown; }, "Print Markdown, with private names masked")
-      ->excludes(json);
+  CLI::Option* markdown =
+      app.add_flag_callback(
+             "--markdown", [&format] { format = Format::Markdown; }, "Print Markdown, with private names masked")
+          ->excludes(json);
+  if (can_be_page)
+    app.add_flag_callback(
+           "--html", [&format] { format = Format::Html; }, "Print a page that needs no network")
+        ->excludes(json, markdown);
 }
 
 int parse_run(const Arguments& arguments) {
   RunOptions options;
   CLI::App app("Runs PROGRAM, and says why CUDA failed in it. Options end at PROGRAM.", "cuwhy run");
-  app.add_option("--report", options.report, "Save the report as JSON, or as Markdown if FILE ends in .md")
+  app.add_option("--report", options.report, "Save the report as JSON, or by the ending of FILE as .md or .html")
       ->type_name("FILE");
   app.add_option("--report-dir", options.report_folder, "Save it in DIR, under a name of its own")->type_name("DIR");
   app.add_flag("-q,--quiet", options.quiet, "Print nothing for a healthy job");
+  app.add_flag("--memory", options.recording.reviews_memory,
+               "Print the peak of GPU memory and its holders, and warn of steady growth");
   const auto add_seconds = [&app](const char* name, double& seconds, double least, const char* help) {
     return app.add_option(name, seconds, help)->type_name("SECONDS")->check(CLI::Range(least, 1e9).description(""));
   };
@@ -160,7 +167,7 @@ int parse_compare(const Arguments& arguments) {
 int parse_causes(const Arguments& arguments) {
   CausesOptions options;
   CLI::App app("Lists the causes that cuwhy knows, or explains one.", "cuwhy causes");
-  add_format_flags(app, options.format);
+  add_format_flags(app, options.format, false);
   app.add_option("ID", options.id, "A cause, such as no-gpu");
   const std::optional<int> status = parse(app, arguments);
   return status ? *status : causes_verb(options);

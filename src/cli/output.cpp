@@ -2,13 +2,33 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/pictures.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/markdown.hpp"
 #include "report/printable.hpp"
 #include "report/terminal.hpp"
 
 namespace cuwhy {
+
+namespace {
+
+std::string render(const Diagnosis& diagnosis, const Facts& facts, Format format) {
+  if (format == Format::Json) return render_json(diagnosis, facts);
+  if (format == Format::Markdown) return render_markdown(diagnosis, facts);
+  if (format == Format::Html) return render_html(diagnosis, pictures_of(facts, diagnosis));
+  return render_terminal(diagnosis, layout_of(Stream::Output), false);
+}
+
+}  // namespace
+
+Format format_of_file(const std::string& path) {
+  const std::string name = lower_case(path);
+  if (name.ends_with(".html") || name.ends_with(".htm")) return Format::Html;
+  return path.ends_with(".md") ? Format::Markdown : Format::Json;
+}
 
 Layout layout_of(Stream stream) {
   const Terminal terminal = terminal_of(stream);
@@ -21,9 +41,7 @@ int print_message(const std::string& message, int status) {
 }
 
 int print_diagnosis(const Diagnosis& diagnosis, const Facts& facts, Format format) {
-  if (format == Format::Json) print(Stream::Output, render_json(diagnosis, facts));
-  if (format == Format::Markdown) print(Stream::Output, render_markdown(diagnosis, facts));
-  if (format == Format::Terminal) print(Stream::Output, render_terminal(diagnosis, layout_of(Stream::Output), false));
+  print(Stream::Output, render(diagnosis, facts, format));
   return diagnosis.has(Severity::Error) ? exit_error_found : exit_no_error;
 }
 
@@ -34,8 +52,7 @@ int print_text_facts(const TextFacts& read, Format format) {
 }
 
 Result<Done> save_report(const std::string& path, const Diagnosis& diagnosis, const Facts& facts) {
-  return write_file_atomically(
-      path, path.ends_with(".md") ? render_markdown(diagnosis, facts) : render_json(diagnosis, facts));
+  return write_file_atomically(path, render(diagnosis, facts, format_of_file(path)));
 }
 
 }  // namespace cuwhy

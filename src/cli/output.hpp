@@ -21,7 +21,8 @@ int print_diagnosis(const Diagnosis& diagnosis, const Facts& facts, Format forma
 
 int print_text_facts(const TextFacts& read, Format format);
 
-// Saves Markdown if the name ends in .md, otherwise JSON.
+// Gives JSON for a name that ends in neither .md nor .html.
+Format format_of_file(const std::string& path);
 Result<Done> save_report(const std::string& path, const Diagnosis& diagnosis, const Facts& facts);
 
 }  // namespace cuwhy

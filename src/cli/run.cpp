@@ -55,7 +55,7 @@ class RunPrinter final : public RunListener {
   void print_final(const Facts& facts, const Run& run, Diagnosis diagnosis) {
     const bool any_run_failed =
         run.failed() || (facts.series && std::ranges::any_of(facts.series->runs, &RunDigest::failed));
-    if (options_.quiet && !diagnosis.has_problem() && !any_run_failed) return;
+    if (options_.quiet && !run.reviews_memory && !diagnosis.has_problem() && !any_run_failed) return;
     add_program_to_proven_fixes(options_.command, diagnosis);
     // Where the machine is all that could be examined, the notes about it are the whole answer.
     const bool brief = run.not_recorded.empty() || !run.failed();
@@ -110,9 +110,11 @@ class RunPrinter final : public RunListener {
 
 int run_verb(const RunOptions& options) {
   const Host& host = system_host();
-  if (host.is_windows() && (options.until_started || !options.trace.empty() || !options.recording.graph_folder.empty()))
-    return print_message("--until-started, --trace and --graphs need recorded calls, which cuwhy has only on Linux",
-                         exit_cannot_run);
+  if (host.is_windows() && (options.until_started || options.recording.reviews_memory || !options.trace.empty() ||
+                            !options.recording.graph_folder.empty()))
+    return print_message(
+        "--memory, --until-started, --trace and --graphs need recorded calls, which cuwhy has only on Linux",
+        exit_cannot_run);
   std::optional<FolderReport> report;
   if (!options.report_folder.empty()) {
     const Result<FolderReport> chosen = FolderReport::choose(options.report_folder, read_identity(host));
@@ -126,6 +128,7 @@ int run_verb(const RunOptions& options) {
 
   RunRequest request = static_cast<const RunRequest&>(options);
   request.recording.trace = !options.trace.empty();
+  request.recording.keeps_holders = options.recording.reviews_memory || format_of_file(options.report) == Format::Html;
   request.is_saved = !paths.empty();
   request.writes_to_streams = !std::ranges::all_of(paths, can_be_replaced) || !can_be_replaced(options.trace);
 

@@ -10,7 +10,7 @@
 
 namespace cuwhy {
 
-enum class Format { Terminal, Json, Markdown };
+enum class Format { Terminal, Json, Markdown, Html };
 
 // These are the statuses of every verb but `run`, which passes on its program's status.
 inline constexpr int exit_no_error = 0;

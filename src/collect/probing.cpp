@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "facts/json.hpp"
+#include "knowledge/pools.hpp"
 
 namespace cuwhy {
 namespace {
@@ -88,6 +89,9 @@ void Prober::merge_devices(const ChildOutput& output, Machine& machine) const {
     for (ManagedGpu& gpu : nvml.gpus) {
       for (GpuUser& user : gpu.users) {
         user.name = trim(host_.read_file("/proc/" + std::to_string(user.pid) + "/comm").value_or(""));
+        const std::string_view owner =
+            pool_owner(host_.read_file("/proc/" + std::to_string(user.pid) + "/maps").value_or(""));
+        if (owner == "JAX" || owner == "TensorFlow") user.framework = owner;
       }
     }
     return nvml;

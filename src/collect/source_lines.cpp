@@ -39,6 +39,10 @@ void symbolize_stacks(Run& run) {
   Symbolizer symbolizer;
   for (Process& process : run.processes) {
     symbolize_gpu_work(symbolizer, process);
+    for (MemoryUse& use : process.memory) {
+      for (Holder& holder : use.holders) holder.stack = symbolizer.symbolize(holder.stack);
+      if (use.shortage) use.shortage->stack = symbolizer.symbolize(use.shortage->stack);
+    }
     process.init_stack = symbolizer.symbolize(process.init_stack);
     process.capture_stack = symbolizer.symbolize(process.capture_stack);
     for (Failure& failure : process.failures) {

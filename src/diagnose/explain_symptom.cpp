@@ -40,6 +40,10 @@ void add_what_happened(const Rule& rule, const Symptom& symptom, Explanation& fi
   // A run prints only the headline of a note, which must not read as the reason for a failure.
   if (symptom.severity == Severity::Note && one_of(symptom.stage, {Stage::Work, Stage::LibraryLoad}))
     finding.headline = "survived: " + finding.headline;
+  if (symptom.failure.is<MemoryGrowth>()) {
+    finding.evidence.insert(finding.evidence.end(), symptom.circumstances.begin(), symptom.circumstances.end());
+    return;
+  }
   const std::vector<Evidence> rows = hang != nullptr ? describe_wait(*hang)
                                                      : describe_failure(*symptom.process, symptom.failure,
                                                                         rule.call_is_bystander ? "noticed" : "failed");

@@ -6,6 +6,7 @@
 #include "base/phrase.hpp"
 #include "rules/evidence/machine.hpp"
 #include "triage/description.hpp"
+#include "triage/memory_holders.hpp"
 #include "triage/waits.hpp"
 
 namespace cuwhy {
@@ -130,6 +131,30 @@ std::vector<Evidence> machine_overview(const Machine& machine, const Probe* prob
   return rows;
 }
 
+// Every GPU gets a row, and the fullest one its holders too.
+std::vector<Evidence> memory_overview(const Run& run) {
+  constexpr std::size_t most = 8;
+  std::vector<std::pair<const MemoryUse*, int>> uses;
+  for (const Process& process : run.processes) {
+    for (const MemoryUse& use : process.memory) uses.emplace_back(&use, process.pid);
+  }
+  if (uses.empty()) return {{"peak", "no allocation on a GPU was recorded"}};
+  std::ranges::stable_sort(uses, std::greater{}, [](const auto& entry) { return entry.first->peak.in_use(); });
+  std::vector<Evidence> rows;
+  for (const auto& [use, pid] : std::span(uses).first(std::min(uses.size(), most))) {
+    const std::string of_total = use->total_bytes > 0 ? " of " + byte_size(use->total_bytes) : "";
+    const std::string idle =
+        use->peak.idle() > 0 ? fmt::format(", and {} idle in PyTorch's cache", byte_size(use->peak.idle())) : "";
+    rows.push_back({"peak", fmt::format("{}{} in use{}", byte_size(use->peak.in_use()), of_total, idle),
+                    fmt::format("GPU {}{}", use->ordinal, pid != run.pid ? fmt::format(", process {}", pid) : "")});
+    if (rows.size() == 1)
+      std::ranges::move(describe_holders(use->holders, &Holder::at_peak, use->peak.in_use(), "holds"),
+                        std::back_inserter(rows));
+    if (use->has_gaps) rows.push_back({"unread", "some allocations could not be counted"});
+  }
+  return rows;
+}
+
 void summarize_log(const Log& log, Diagnosis& diagnosis) {
   const std::string read = "read " + counted(log.lines, "line");
   const Mention* exception = log.find(Clue::Exception);
@@ -171,6 +196,7 @@ void summarize(const Facts& facts, Diagnosis& diagnosis) {
   }
   if (facts.run) {
     diagnosis.summary = how_it_ended(*facts.run) + what_was_seen(*facts.run, diagnosis);
+    if (facts.run->reviews_memory) diagnosis.overview = memory_overview(*facts.run);
     return;
   }
   const Probe* probe = facts.probe(Variation::None);

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "base/environment.hpp"
+#include "facts/memory.hpp"
 #include "facts/stack.hpp"
 
 namespace cuwhy {
@@ -120,12 +121,17 @@ struct Wait {
 // A signal ended the process.
 struct Death {};
 
-// Triage derives these two kinds from other facts, so no report holds them. Their details are in the Symptom.
+// Triage derives these three kinds from other facts, so no report holds them. Their details are in the Symptom.
 struct Prediction {};    // `check` read files, and ran nothing.
 struct HandledCalls {};  // Libraries made calls that failed, and went on.
 
+// Nothing has failed yet, but the memory in use keeps growing.
+struct MemoryGrowth {
+  std::size_t gpu = 0;  // an index into Process::memory
+};
+
 using FailureKind = std::variant<CallFailure, LibraryFailure, LoadFailure, BuildFailure, SystemFailure, DeviceFault,
-                                 Exception, Wait, Death, Prediction, HandledCalls>;
+                                 Exception, Wait, Death, Prediction, HandledCalls, MemoryGrowth>;
 
 // Every occurrence of one failure at one place. The details are those of the last occurrence.
 struct Failure {
@@ -145,7 +151,8 @@ struct Failure {
   Environment environment;
   std::optional<std::uint64_t> address_limit;
   std::optional<Device> device;
-  std::optional<Quote> quote;  // Only a failure in a log has one.
+  std::optional<Quote> quote;  // Only a failure in a log has these two.
+  std::optional<MemoryFigures> memory;
 
   template <typename Kind>
   [[nodiscard]] const Kind* as() const {

@@ -49,6 +49,7 @@ CUWHY_NAMES(Origin, "driver-call", "driver-log", "error-lookup", "loader", "exce
 CUWHY_NAMES(ImageKind, "machine-code", "ptx", "link-time-ir", "other")
 CUWHY_NAMES(Placement, "ordinary", "linked", "relocatable", "loose")
 CUWHY_NAMES(ProgressCounter, "not-tried", "unreadable", "refuted", "shows-started", "shows-running")
+CUWHY_NAMES(LaunchState, "finished", "may-be-running", "queued")
 CUWHY_NAMES(Role, "named", "contained", "dependency")
 CUWHY_NAMES(Variation, "none", "all-devices", "no-mps", "wsl-library", "raised-limit")
 
@@ -67,32 +68,44 @@ CUWHY_FIELDS(LaunchShape, grid, block, shared_bytes, max_grid, max_block, device
              kernel_max_threads, kernel_max_shared_bytes, kernel_static_shared_bytes, kernel_registers)
 CUWHY_FIELDS(Quote, text, source, line)
 CUWHY_FIELDS(Argument, name, value)
+CUWHY_FIELDS(MemoryFigures, allocator, requested, total, free, process, allowed, allocated, idle, advises_split_size)
+CUWHY_FIELDS(Holding, bytes, count)
+CUWHY_FIELDS(Growth, steps, from_bytes, to_bytes, last_launch, longest_gap, is_repeated)
+CUWHY_FIELDS(Holder, stack, library, is_tensor, is_backward, is_in_model, at_peak, at_shortage, growth, lowest)
+CUWHY_FIELDS(MemoryTotals, blocks, tensors, cache, launches)
+CUWHY_FIELDS(Shortage, seconds, requested, free_bytes, stack, library, by_driver, by_pytorch, totals)
+CUWHY_FIELDS(MemoryPeriod, seconds, highest)
+CUWHY_FIELDS(MemoryUse, ordinal, uuid, total_bytes, has_gaps, launches, peak, shortage, holders, periods)
+CUWHY_FIELDS(Milestone, name, seconds)
+CUWHY_FIELDS(StreamLaunch, kernel, state)
+CUWHY_FIELDS(StreamTail, launches, later)
 CUWHY_FIELDS(SavedFailure, origin, call, saved_status, saved_subject, arguments, saved_requested_bytes, messages, stack,
              count, first_seconds, last_seconds, work_after, thread_work_after, succeeded_later, was_reported,
-             environment, address_limit, device, launch, library, condition, quote, owner, loads_after, python_stack)
+             environment, address_limit, device, launch, library, condition, quote, owner, loads_after, python_stack,
+             memory)
 CUWHY_FIELDS(PendingLaunch, kernel, is_graph, nodes, grid, block, stack, is_backward, may_be_running, holds_up_stream,
              count, launches_after)
-CUWHY_FIELDS(UnfinishedWork, kernels, includes_graph, captured, complete, launches, counter, is_moving)
+CUWHY_FIELDS(UnfinishedWork, kernels, includes_graph, captured, complete, launches, counter, is_moving, streams)
 CUWHY_FIELDS(Buffer, address, bytes, is_tensor, is_freed, allocated, freed)
 CUWHY_FIELDS(BadAccess, address, precision, kind, is_host_memory, buffers_are_complete, buffers, stack)
 CUWHY_FIELDS(FaultSite, kernel, offset, is_confirmed, file, line, status, thread)
-CUWHY_FIELDS(PythonError, type, message, status, stack, mentions_gpu)
+CUWHY_FIELDS(PythonError, type, message, status, stack, mentions_gpu, memory)
 CUWHY_FIELDS(DriverCopy, path, real_path, version, size, found_by)
 CUWHY_FIELDS(Process, pid, parent_pid, executable, library_path, driver, driver_cuda, has_address_sanitizer,
              called_init, started, forked_after_init, forks_after_init, init_stack, capture_stack, device_count,
              contexts, work, launches, allocated_bytes, exit_status, exit_seconds, failures, failures_dropped,
              unfinished, python_error, libraries, init_environment, free_bytes_at_start, bad_access, host_access,
-             fault_site, assertion)
+             fault_site, assertion, milestones, memory)
 CUWHY_FIELDS(Run, program, pid, environment, started_at, seconds, exit_code, signal, timed_out, kernel_log,
              not_recorded, processes, processes_omitted, processes_dropped, launches, started_on_calendar, from_outside,
-             asked_to_end)
+             asked_to_end, reviews_memory, interrupted)
 
 CUWHY_FIELDS(PciDevice, address, device_id, is_gpu, is_nvswitch, driver, unresponsive)
 CUWHY_FIELDS(DeviceNode, path, mode, group, major_number, open_error)
 CUWHY_FIELDS(KernelModule, version, is_open_source)
 CUWHY_FIELDS(UvmModule, hmm_disabled, major_number)
 CUWHY_FIELDS(KernelLogLine, seconds, text, xid)
-CUWHY_FIELDS(GpuUser, pid, name, bytes)
+CUWHY_FIELDS(GpuUser, pid, name, bytes, framework)
 CUWHY_FIELDS(ManagedGpu, status, name, uuid, total_bytes, free_bytes, users, compute_mode, mig_enabled, mig_instances,
              uncorrected_errors, row_remap_failed, fabric_ready)
 CUWHY_FIELDS(Nvml, status, driver_version, gpus)

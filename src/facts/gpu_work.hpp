@@ -26,6 +26,19 @@ struct PendingLaunch {
 // What the driver's count of started work could tell.
 enum class ProgressCounter { NotTried, Unreadable, Refuted, ShowsStarted, ShowsRunning };
 
+enum class LaunchState { Finished, MayBeRunning, Queued };
+
+struct StreamLaunch {
+  std::string kernel;  // empty for a graph, and if unknown
+  LaunchState state = LaunchState::Finished;
+};
+
+// A stream's last launches, or those around the first that may be running.
+struct StreamTail {
+  std::vector<StreamLaunch> launches;  // oldest first
+  std::uint64_t later = 0;
+};
+
 struct UnfinishedWork {
   std::vector<std::string> kernels;  // Those that may be running, latest first. An empty name is an unknown kernel.
   bool includes_graph = false;
@@ -34,6 +47,7 @@ struct UnfinishedWork {
   std::vector<PendingLaunch> launches;  // latest first
   ProgressCounter counter = ProgressCounter::NotTried;
   bool is_moving = false;  // The counter changed during the later half of the wait.
+  std::vector<StreamTail> streams;
 };
 
 struct Buffer {

@@ -43,6 +43,7 @@ struct GpuUser {
   int pid = 0;
   std::string name;
   std::uint64_t bytes = 0;
+  std::string framework;  // JAX or TensorFlow, if it has loaded one
 };
 
 // One GPU as NVML sees it. What NVML would not tell is unset.

@@ -19,6 +19,7 @@ struct PythonError {
   int status = 0;       // the CUDA status that the message stands for
   Stack stack;
   bool mentions_gpu = false;
+  std::optional<MemoryFigures> memory;
 
   [[nodiscard]] bool is_about_gpu() const { return mentions_gpu || !message.empty(); }
 };
@@ -30,6 +31,12 @@ struct DriverCopy {
   std::string version;  // from the real name; empty if it has none
   std::uint64_t size = 0;
   std::string found_by;  // "LD_LIBRARY_PATH", "RUNPATH of FILE" and so on; empty if no search leads to it
+};
+
+// A point that a process reached on its way to its first kernel.
+struct Milestone {
+  std::string name;
+  double seconds = 0;
 };
 
 struct Process {
@@ -65,6 +72,8 @@ struct Process {
   std::vector<std::string> libraries;
   Environment init_environment;
   std::uint64_t free_bytes_at_start = 0;
+  std::vector<Milestone> milestones;
+  std::vector<MemoryUse> memory;
 };
 
 struct TracedCall {
@@ -87,6 +96,7 @@ struct Run {
   std::string signal;            // the one that ended it
   bool timed_out = false;
   bool asked_to_end = false;            // cuwhy got SIGTERM or SIGHUP
+  bool interrupted = false;             // cuwhy got one of those, or Ctrl-C
   bool from_outside = false;            // no calls were recorded: failures come from the driver's log
   std::vector<std::string> kernel_log;  // new lines, read only between repeats
   std::string not_recorded;             // why, if recording was impossible
@@ -94,6 +104,8 @@ struct Run {
   std::uint64_t processes_omitted = 0;
   std::uint64_t processes_dropped = 0;  // never recorded, for lack of room
   std::uint64_t launches = 0;           // omitted processes' too
+  bool keeps_holders = false;           // They were asked for, and so need their source lines. No report holds this.
+  bool reviews_memory = false;          // The user asked for the peak, and to be warned of growth.
 
   [[nodiscard]] bool failed() const { return exit_code != 0; }
   // As a launcher ends the other ranks once one has failed.

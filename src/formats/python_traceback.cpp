@@ -1,10 +1,13 @@
 #include "formats/python_traceback.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "base/phrase.hpp"
 #include "base/text.hpp"
 #include "formats/gpu_message.hpp"
+#include "formats/memory_message.hpp"
 #include "knowledge/statuses.hpp"
 
 namespace cuwhy {
@@ -72,6 +75,14 @@ std::optional<PythonError> read_last_traceback(std::string_view text) {
             is_about_the_gpu(line) && !type.ends_with("CalledProcessError") && !type.ends_with("TimeoutExpired");
         const std::string message = mentions_gpu ? shortened(gpu_library_words(after(line, ":")), 400) : "";
         last = {std::string(type), message, status_behind(message), stack, mentions_gpu};
+        // TensorFlow gives the reason many lines below the exception's name.
+        const std::string_view rest = text.substr(static_cast<std::size_t>(raw_line.data() - text.data()));
+        if (type.ends_with("ResourceExhaustedError") && contains(rest, "GPU")) {
+          last = {std::string(type), "out of memory", status::out_of_memory, stack, true};
+          last->memory = read_memory_message(fmt::format("{} {}", type, after(rest, "OOM when")));
+        } else if (last->status == status::out_of_memory) {
+          last->memory = read_memory_message(rest);
+        }
       }
       stack.clear();
     }

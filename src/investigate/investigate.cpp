@@ -71,7 +71,7 @@ void investigate_run(const Host& host, Facts& facts, const std::function<void()>
     symbolize_stacks(run);
   };
   // Which failure ended a run depends on function names, such as that of an exit handler.
-  if (run.failed() && std::ranges::any_of(run.processes, has_trouble)) read_source_lines();
+  if ((run.failed() && std::ranges::any_of(run.processes, has_trouble)) || run.keeps_holders) read_source_lines();
   const std::vector<Symptom> symptoms = triage(facts).symptoms;
 
   // An older driver keeps no log, and a missing one cannot.

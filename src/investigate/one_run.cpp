@@ -38,6 +38,7 @@ class RunObserver {
     const bool is_due = announce_later_ != 0 && monotonic_seconds() > announce_later_;
     if (watch_.poll(moment.recording, moment.pid) || is_due) announce(moment);
     if (moment.recording != nullptr && capture_ == nullptr) announce_survived_faults(moment);
+    if (request_.recording.reviews_memory && capture_ == nullptr) announce_growth(moment);
     has_started_ = request_.until_started && moment.recording != nullptr && moment.recording->has_started();
     timed_out_ = !has_started_ && request_.timeout > 0 && moment.seconds >= request_.timeout;
     if (timed_out_) {
@@ -113,6 +114,25 @@ class RunObserver {
     }
   }
 
+  // A warning that comes with the final report is too late for a job that runs for days.
+  void announce_growth(const Moment& moment) {
+    constexpr double interval = 5;
+    if (moment.seconds < growth_checked_at_ + interval) return;
+    growth_checked_at_ = moment.seconds;
+    Facts facts = so_far(moment);
+    facts.hang.reset();
+    const auto is_growth = [](const Finding& finding) {
+      return finding.cause == Cause::OutOfMemory && finding.severity == Severity::Warning;
+    };
+    if (std::ranges::none_of(diagnose(facts).findings, is_growth)) return;
+    growth_checked_at_ = std::numeric_limits<double>::infinity();
+    symbolize_stacks(*facts.run);
+    Diagnosis diagnosis = diagnose(facts);
+    std::erase_if(diagnosis.findings, std::not_fn(is_growth));
+    diagnosis.overview.clear();
+    listener_.on_early_finding(facts, std::move(diagnosis));
+  }
+
   const Host& host_;
   const RunRequest& request_;
   RunListener& listener_;
@@ -122,6 +142,7 @@ class RunObserver {
   std::optional<Cause> announced_;
   std::map<int, double> faults_seen_;
   double announce_later_ = 0;
+  double growth_checked_at_ = 0;
   bool has_started_ = false;
   bool timed_out_ = false;
 };

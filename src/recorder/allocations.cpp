@@ -2,15 +2,14 @@
 
 #include <sched.h>
 
-#include "recorder/call_sites.hpp"
-#include "recorder/hash.hpp"
+#include "recorder/attachment.hpp"
+#include "recorder/driver.hpp"
+#include "recorder/process.hpp"
 
 namespace cuwhy::recorder {
 namespace {
 
 using wire::Buffer;
-
-constexpr std::size_t table_size = 1U << 16U;
 
 struct FreedRing {
   std::array<Buffer, 2048> buffers;
@@ -21,18 +20,21 @@ struct FreedRing {
 struct Allocations {
   std::atomic<bool> is_locked;
   std::atomic<bool> has_gaps;
-  std::size_t count;
-  std::array<Buffer, table_size> live;
+  BufferTable live;
   std::array<FreedRing, 2> freed;
+  const wire::Process* bookkeeper;
+  std::array<std::atomic<bool>, 16> wants_books;
+  std::array<Books, 16> books;
 };
 constinit Allocations allocations{};
 
 class AllocationsLock {
  public:
   AllocationsLock() {
-    for (int turn = 0; turn < 2000 && !is_held_; ++turn) {
+    for (int turn = 0; turn < 200'000 && !is_held_; ++turn) {
       is_held_ = !allocations.is_locked.exchange(true, std::memory_order_acquire);
-      if (!is_held_) sched_yield();
+      if (is_held_ || (turn >= 100 && allocations.has_gaps)) break;
+      sched_yield();
     }
     if (!is_held_) allocations.has_gaps = true;
   }
@@ -47,73 +49,136 @@ class AllocationsLock {
   bool is_held_ = false;
 };
 
+bool is_countable(int gpu) { return gpu >= 0 && gpu < std::ssize(allocations.books); }
+
+// A forked child inherits its parent's buffers, and must not write in its parent's ledger.
+Books* books_of(int gpu) {
+  if (!is_countable(gpu) || allocations.bookkeeper != claimed_process.load(std::memory_order_relaxed)) return nullptr;
+  Books& books = allocations.books[static_cast<std::size_t>(gpu)];
+  if (books.ledger() == nullptr) return nullptr;
+  if (allocations.has_gaps.load(std::memory_order_relaxed)) books.ledger()->has_gaps = 1;
+  return &books;
+}
+
+[[gnu::noinline]] void claim_ledger(int gpu) {
+  const SlowPath slow;
+  const wire::Process* process = claim_process(slow);
+  if (process == nullptr || (allocations.bookkeeper != nullptr && allocations.bookkeeper != process)) return;
+  for (wire::Ledger& ledger : recording()->ledgers) {
+    std::int32_t free = 0;
+    if (!ledger.pid.compare_exchange_strong(free, process->pid)) continue;
+    ++recording()->ledgers_claimed;
+    ledger.process = static_cast<std::int32_t>(process - recording()->processes.data());
+    ledger.ordinal = gpu;
+    allocations.bookkeeper = process;
+    allocations.books[static_cast<std::size_t>(gpu)].open(ledger, process->launch_clock);
+    return;
+  }
+}
+
+// The driver is asked outside the lock, since it can take its time.
+void open_books(int gpu) {
+  if (!is_countable(gpu) || allocations.wants_books[static_cast<std::size_t>(gpu)].load(std::memory_order_acquire))
+    return;
+  wire::Ledger* ledger = nullptr;
+  if (const AllocationsLock lock; lock && !allocations.wants_books[static_cast<std::size_t>(gpu)].exchange(true)) {
+    claim_ledger(gpu);
+    ledger = allocations.books[static_cast<std::size_t>(gpu)].ledger();
+  }
+  if (ledger == nullptr) return;
+  const SlowPath slow;
+  DriverFunction("cuDeviceGetUuid")(ledger->uuid.data(), gpu);
+  DriverFunction("cuDeviceTotalMem_v2")(&ledger->total_bytes, gpu);
+}
+
+Buffer as_buffer(const LiveBuffer& live) {
+  const wire::BufferKind kind = live.is_managed ? wire::BufferKind::Managed : wire::BufferKind::Device;
+  return {live.address, live.bytes, live.stack, 0, live.space == Space::Tensor ? wire::BufferKind::Tensor : kind, 0};
+}
+
+void release_handle(Word handle);
+
+void forget(LiveBuffer& place, wire::StringId stack) {
+  const LiveBuffer buffer = place;
+  allocations.live.remove(place);
+  if (Books* books = books_of(buffer.books - 1)) books->subtract(buffer.holder, buffer.bytes);
+  if (buffer.is_mapping) release_handle(buffer.owner);
+  if (stack == 0) return;
+  FreedRing& ring = allocations.freed[buffer.space == Space::Tensor ? 1 : 0];
+  Buffer& freed = ring.buffers[ring.end++ % ring.buffers.size()] = as_buffer(buffer);
+  freed.freed = stack;
+  freed.is_freed = 1;
+}
+
+void release_handle(Word handle) {
+  LiveBuffer* memory = allocations.live.find(handle, Space::Handle);
+  if (memory != nullptr && --memory->owner == 0) forget(*memory, 0);
+}
+
+void retain_handle(Word handle) {
+  if (LiveBuffer* memory = allocations.live.find(handle, Space::Handle)) ++memory->owner;
+}
+
 bool is_tensor(const Buffer& buffer) { return buffer.kind == wire::BufferKind::Tensor; }
-std::size_t home_of(Word address) { return mix(0, address) % table_size; }
-
-// Gives the buffer's place, or the empty one where it belongs.
-std::size_t place_of(Word address, bool of_tensor) {
-  std::size_t place = home_of(address);
-  for (;; place = (place + 1) % table_size) {
-    const Buffer& held = allocations.live[place];
-    if (held.address == 0 || (held.address == address && is_tensor(held) == of_tensor)) return place;
-  }
-}
-
-// Later entries move up, so that a search never meets a hole.
-void remove_at(std::size_t hole) {
-  for (std::size_t next = (hole + 1) % table_size; allocations.live[next].address != 0;
-       next = (next + 1) % table_size) {
-    if ((next - home_of(allocations.live[next].address)) % table_size < (next - hole) % table_size) continue;
-    allocations.live[hole] = allocations.live[next];
-    hole = next;
-  }
-  allocations.live[hole] = {};
-  --allocations.count;
-}
-
-using TensorReport = void(Word, std::int64_t, Word, Word, Word);
-constinit std::atomic<TensorReport*> real_tensor_report{};
-
-// Smaller tensors share blocks that are seldom given back, and are too many to take a stack for.
-void report_tensor(Word address, std::int64_t bytes, Word allocated, Word reserved, Word device) {
-  constexpr std::int64_t smallest = 1 << 20;
-  if (bytes >= smallest) note_allocated(address, static_cast<std::uint64_t>(bytes), wire::BufferKind::Tensor);
-  if (bytes <= -smallest) note_freed(address, true);
-  real_tensor_report.load(std::memory_order_relaxed)(address, bytes, allocated, reserved, device);
-}
 
 }  // namespace
 
-void note_allocated(Word address, std::uint64_t bytes, wire::BufferKind kind) {
-  if (address == 0) return;
-  const Buffer buffer{address, bytes, current_call_site(0).stack, 0, kind, 0};
+void note_allocated(LiveBuffer buffer, const HolderKey& holder, int gpu) {
+  if (buffer.address == 0) return;
+  open_books(gpu);
   const AllocationsLock lock;
   if (!lock) return;
-  Buffer& place = allocations.live[place_of(address, is_tensor(buffer))];
-  if (place.address == 0 && allocations.count >= table_size * 3 / 4) {
-    allocations.has_gaps = true;
-    return;
+  // Another thread can be given an address before the call that freed it has returned.
+  if (LiveBuffer* stale = allocations.live.find(buffer.address, buffer.space)) forget(*stale, 0);
+  LiveBuffer* place = allocations.live.claim(buffer.address);
+  if (place == nullptr) allocations.has_gaps = true;
+  Books* books = books_of(gpu);
+  if (place == nullptr) return;
+  if (books != nullptr) {
+    buffer.books = static_cast<std::uint8_t>(gpu + 1);
+    buffer.holder = books->add(holder, buffer.bytes);
   }
-  if (place.address == 0) ++allocations.count;
-  place = buffer;
+  *place = buffer;
+  if (buffer.is_mapping) retain_handle(buffer.owner);
 }
 
-std::uint64_t note_freed(Word address, bool is_tensor) {
-  if (address == 0) return 0;
-  const wire::StringId stack = current_call_site(0).stack;
+void note_freed(Word address, Space space, wire::StringId stack) {
   const AllocationsLock lock;
-  const std::size_t place = lock ? place_of(address, is_tensor) : 0;
-  if (!lock || allocations.live[place].address == 0) return 0;
-  FreedRing& ring = allocations.freed[is_tensor ? 1 : 0];
-  Buffer& freed = ring.buffers[ring.end++ % ring.buffers.size()] = allocations.live[place];
-  freed.freed = stack;
-  freed.is_freed = 1;
-  remove_at(place);
-  return freed.bytes;
+  if (LiveBuffer* buffer = lock ? allocations.live.find(address, space) : nullptr) forget(*buffer, stack);
 }
 
-void note_unmapped(Word address, std::uint64_t bytes) {
-  for (std::uint64_t done = 0, step = 1; done < bytes && step != 0; done += step) step = note_freed(address + done);
+void note_unmapped(Word address, std::uint64_t bytes, wire::StringId stack) {
+  const AllocationsLock lock;
+  for (const Word end = address + bytes; lock && address < end;) {
+    LiveBuffer* mapping = allocations.live.find(address, Space::Driver);
+    if (mapping == nullptr) return;
+    address += mapping->bytes;
+    forget(*mapping, stack);
+  }
+}
+
+void note_handle_retained(Word handle) {
+  if (const AllocationsLock lock; lock) retain_handle(handle);
+}
+
+void note_handle_released(Word handle) {
+  if (const AllocationsLock lock; lock) release_handle(handle);
+}
+
+void note_context_destroyed(Word context, int gpu) {
+  const AllocationsLock lock;
+  if (!lock) return;
+  for (LiveBuffer& place : allocations.live.places()) {
+    while (place.address != 0 && place.space == Space::Driver && !place.is_mapping &&
+           (context != 0 ? place.owner == context : place.books == gpu + 1))
+      forget(place, 0);
+  }
+}
+
+void note_refusal(const wire::Refusal& refusal, int gpu) {
+  open_books(gpu);
+  const AllocationsLock lock;
+  if (Books* books = lock ? books_of(gpu) : nullptr) books->note_refusal(refusal);
 }
 
 void find_buffers(wire::Access& access) {
@@ -124,8 +189,10 @@ void find_buffers(wire::Access& access) {
     return buffer.address < access.address + access.precision && access.address < buffer.address + buffer.bytes;
   };
   auto& [block, tensor, freed_block, freed_tensor, below, above] = access.buffers;
-  for (const Buffer& buffer : allocations.live) {
-    if (buffer.address == 0) continue;
+  for (const LiveBuffer& live : allocations.live.places()) {
+    // A page has many small tensors, and nothing tells which of them was meant.
+    if (live.address == 0 || live.space == Space::Handle || (live.space == Space::Tensor && live.stack == 0)) continue;
+    const Buffer buffer = as_buffer(live);
     if (holds(buffer)) {
       (is_tensor(buffer) ? tensor : block) = buffer;
     } else if (buffer.address < access.address) {
@@ -142,12 +209,6 @@ void find_buffers(wire::Access& access) {
       if (holds(buffer)) (is_tensor(buffer) ? freed_tensor : freed_block) = buffer;
     }
   }
-}
-
-Word watch_tensors(Word real) {
-  if (real == 0 || real == address_of(&report_tensor)) return 0;
-  real_tensor_report = pointer_at<TensorReport>(real);
-  return address_of(&report_tensor);
 }
 
 }  // namespace cuwhy::recorder

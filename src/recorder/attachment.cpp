@@ -111,6 +111,14 @@ wire::StringId intern(std::string_view text, std::uint32_t capacity) {
   return stored != 0 ? stored : store_text(strings, text, capacity);
 }
 
+std::string_view interned(wire::StringId id) {
+  std::uint32_t length = 0;
+  if (id == 0 || recording() == nullptr || id + sizeof length > wire::Strings::capacity) return {};
+  const char* place = &recording()->strings.bytes[id];
+  std::memcpy(&length, place, sizeof length);
+  return {place + sizeof length, id + sizeof length + length <= wire::Strings::capacity ? length : 0};
+}
+
 wire::Nanoseconds now() {
   timespec time{};
   clock_gettime(CLOCK_MONOTONIC, &time);

@@ -16,6 +16,9 @@ void announce();
 // Gives 0 when the table is full.
 wire::StringId intern(std::string_view text, std::uint32_t capacity = wire::Strings::capacity);
 
+// Gives empty text for an id that the table cannot hold.
+std::string_view interned(wire::StringId id);
+
 wire::Nanoseconds now();
 
 }  // namespace cuwhy::recorder

@@ -67,6 +67,15 @@ CallSite current_call_site(Word hint) {
   return borrowed != 0 && is_autograd_thread() ? CallSite{borrowed, true} : CallSite{native_stack(hint)};
 }
 
+wire::StringId current_native_stack() { return native_stack(0); }
+
+wire::StackNode node_of(wire::StringId stack) {
+  wire::StackNode node{};
+  const std::string_view bytes = interned(stack);
+  if (bytes.size() == sizeof node) std::memcpy(&node, bytes.data(), sizeof node);
+  return node;
+}
+
 wire::StringId intern_node(const wire::StackNode& node) {
   return intern({reinterpret_cast<const char*>(&node), sizeof node}, wire::Strings::kernel_name_capacity);
 }

@@ -13,6 +13,9 @@ struct CallSite {
 // Gives the Python stack if the thread has one, and otherwise the native one. `hint` spreads the cache's keys.
 CallSite current_call_site(Word hint);
 
+wire::StringId current_native_stack();
+
+wire::StackNode node_of(wire::StringId stack);
 wire::StringId intern_node(const wire::StackNode& node);
 wire::StringId intern_stack(const ReturnAddresses& addresses);
 

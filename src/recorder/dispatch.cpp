@@ -3,15 +3,14 @@
 #include <bit>
 #include <charconv>
 
-#include "recorder/allocations.hpp"
 #include "recorder/attachment.hpp"
 #include "recorder/driver.hpp"
 #include "recorder/entry_points.hpp"
 #include "recorder/failures.hpp"
 #include "recorder/graph_kernels.hpp"
 #include "recorder/graph_saver.hpp"
-#include "recorder/host_crash.hpp"
 #include "recorder/launches.hpp"
+#include "recorder/memory_calls.hpp"
 #include "recorder/polling.hpp"
 #include "recorder/process.hpp"
 #include "recorder/progress.hpp"
@@ -98,7 +97,9 @@ wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
 
 [[gnu::noinline]] void after_failure(EntryPoint& entry, int status, const Arguments& arguments) {
   const SlowPath slow;
+  constexpr int out_of_memory = 2;
   constexpr int capture_invalidated = 901;
+  if (status == out_of_memory) note_out_of_memory(slow, entry, arguments);
   if (entry.role == Role::EndCapture && status == capture_invalidated) {
     note_capture_ended(identify_stream(arguments[0], entry.per_thread_default));
   }
@@ -174,11 +175,6 @@ void push_context(Word context) {
   this_thread.contexts[this_thread.context_depth] = context;
 }
 
-void after_allocation(Word address, std::uint64_t bytes, bool is_managed) {
-  note_allocated(address, bytes, is_managed ? wire::BufferKind::Managed : wire::BufferKind::Device);
-  watch_for_crashes();
-}
-
 void after_kernel_look_up(const EntryPoint& entry, const Arguments& arguments, Word caller) {
   const Word handle = value_at<Word>(arguments[0]);
   const KernelName name{subject_of(entry.role, arguments),
@@ -194,17 +190,20 @@ void after_kernel_look_up(const EntryPoint& entry, const Arguments& arguments, W
   const SlowPath slow;
   wire::Process* process = claim_process(slow);
   if (process == nullptr) return;
+  if (role >= Role::Allocate && role <= Role::ResetDevice) note_memory_call(slow, *process, role, arguments);
   switch (role) {
     case Role::Resolve: return after_resolve(slow, arguments);
     case Role::Init:
       process->started = 1;
+      note_milestone(*process, wire::Milestone::Initialised);
       this_thread.look_ups = 0;
       return;
     case Role::InstantiateGraph:
       note_instantiated(value_at<Word>(arguments[0]), arguments[1]);
       return save_graph(arguments[1], false);
     case Role::LoadImage: return remember_image(value_at<Word>(arguments[0]), arguments[1]);
-    case Role::DestroyContext: return stop_following_progress();
+    case Role::DestroyContext:
+    case Role::ResetDevice: return stop_following_progress();
     case Role::RuntimeNodeQuery: return note_runtime_query(arguments[0], caller);
     case Role::CountDevices: process->device_count = value_at<int>(arguments[0]); return;
     case Role::DriverVersion:
@@ -214,21 +213,7 @@ void after_kernel_look_up(const EntryPoint& entry, const Arguments& arguments, W
       }
       return;
     case Role::CreateContext: push_context(value_at<Word>(arguments[0])); [[fallthrough]];
-    case Role::RetainContext: ++process->contexts; return;
-    case Role::Allocate:
-    case Role::AllocateManaged:
-    case Role::CreateMemory:
-      if (process->allocated_bytes.fetch_add(arguments[1]) == 0)
-        process->free_bytes_at_start = free_device_memory(slow);
-      note_work();
-      if (role != Role::CreateMemory)
-        after_allocation(value_at<Word>(arguments[0]), arguments[1], role == Role::AllocateManaged);
-      return;
-    case Role::AllocatePitched:
-      return after_allocation(value_at<Word>(arguments[0]), value_at<Word>(arguments[1]) * arguments[3], false);
-    case Role::MapMemory: return after_allocation(arguments[0], arguments[1], false);
-    case Role::UnmapMemory: return note_unmapped(arguments[0], arguments[1]);
-    case Role::Free: note_freed(arguments[0]); return;
+    case Role::RetainContext: ++process->contexts; return note_milestone(*process, wire::Milestone::MadeContext);
     case Role::GetKernel:
     case Role::GetFunction:
     case Role::GetKernelFunction: return after_kernel_look_up(entry, arguments, caller);

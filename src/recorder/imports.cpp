@@ -3,13 +3,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "recorder/allocations.hpp"
 #include "recorder/attachment.hpp"
 #include "recorder/driver.hpp"
 #include "recorder/entry_points.hpp"
 #include "recorder/error_output.hpp"
 #include "recorder/fault_details.hpp"
 #include "recorder/loader_hooks.hpp"
+#include "recorder/memory_calls.hpp"
 #include "recorder/python_stack.hpp"
 
 namespace cuwhy::recorder {
@@ -48,9 +48,13 @@ Word replacement_in_driver(std::string_view name) {
 // 0 leaves the slot alone, as it does when a user's own preloaded library defines the function.
 Word replacement(const SlowPath& slow, const Module& importer, Word slot, const char* name, bool is_python) {
   if (is_python && std::string_view(name) == "write") return address_of(&write_and_keep_errors);
-  if (std::string_view(name).starts_with("_ZN3c1027reportMemoryUsageToProfiler") &&
-      importer.path().ends_with("libc10_cuda.so"))
-    return watch_tensors(destination(importer, slot, name));
+  if (const std::string_view symbol = name;
+      symbol.starts_with("_ZN3c1027report") && importer.path().ends_with("libc10_cuda.so")) {
+    if (symbol.starts_with("_ZN3c1027reportMemoryUsageToProfiler"))
+      return watch_tensors(destination(importer, slot, name));
+    if (symbol.starts_with("_ZN3c1027reportOutOfMemoryToProfiler"))
+      return watch_tensor_failures(destination(importer, slot, name));
+  }
   if (name[0] != 'c' || name[1] != 'u') return 0;
   const bool of_runtime = is_watched_runtime_function(name);
   if (!of_runtime && !is_driver_function_name(name)) return 0;

@@ -109,6 +109,8 @@ void note_launch(wire::Event event, Word handle, StreamArgument stream) {
   increment(thread->launches);
   wire::Process* process = unpoisoned_process();
   if (process == nullptr) return;
+  if (process->launch_clock.load(relaxed) == 0) note_milestone(*process, wire::Milestone::Launched);
+  increment(process->launch_clock);
   const auto [name, is_first_launch] = find_launched_kernel(handle);
   const bool is_kernel = name.kind == KernelKind::Function || name.kind == KernelKind::Kernel;
   event.stream = identify_stream(stream.handle, stream.per_thread_default);

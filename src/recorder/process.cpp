@@ -76,6 +76,7 @@ bool has_address_sanitizer() {
 
 void describe_process(wire::Process& process) {
   remember_library_path();
+  note_milestone(process, wire::Milestone::ReachedDriver);
   process.parent_pid = getppid();
   process.executable = intern_executable();
   process.driver = lineage.driver;
@@ -132,6 +133,11 @@ void remember_library_path() {
   lineage.knows_library_path = true;
 }
 
+void note_milestone(wire::Process& process, wire::Milestone milestone) {
+  std::atomic<wire::Nanoseconds>& time = process.milestones[static_cast<std::size_t>(milestone)];
+  if (time == 0) time = now();
+}
+
 void note_driver_path(const SlowPath& slow, wire::StringId path) {
   lineage.driver = path;
   if (wire::Process* process = claim_process(slow)) process->driver = path;
@@ -141,6 +147,7 @@ void note_init_call(const SlowPath& slow) {
   wire::Process* process = claim_process(slow);
   if (process == nullptr) return;
   process->called_init = 1;
+  note_milestone(*process, wire::Milestone::CalledInit);
   if (lineage.called_init.exchange(true)) return;
   locate_frames(unwind(), lineage.init_stack);
   process->init_stack = lineage.init_stack;

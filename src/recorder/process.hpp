@@ -20,6 +20,7 @@ bool reached_for_cuda();
 // Must run before the program can change LD_LIBRARY_PATH, since the loader ignores later changes.
 void remember_library_path();
 
+void note_milestone(wire::Process& process, wire::Milestone milestone);
 void note_driver_path(const SlowPath& slow, wire::StringId path);
 void note_init_call(const SlowPath& slow);
 

@@ -29,6 +29,8 @@ struct ThreadState {
   bool driver_load_pending;  // and it asked for the driver
   std::uint8_t context_depth;
   std::array<Word, 8> contexts;  // the driver's context stack; [context_depth] is current
+  Word context_of_gpu;
+  int gpu;
   std::uint64_t last_failed_call;
   int last_failed_status;
   std::uint64_t log_call;

@@ -57,7 +57,7 @@ std::string render_terminal(const Diagnosis& diagnosis, Layout layout, bool brie
   const bool quiet = brief && !diagnosis.has_problem();
   Paragraph summary(quiet ? Layout{layout.colour, 0} : layout, 2);
   summary.verbatim("cuwhy: ", Ink::Bold).words(diagnosis.summary);
-  if (quiet && diagnosis.findings.size() == 1)
+  if (quiet && diagnosis.findings.size() == 1 && diagnosis.overview.empty())
     return add_heading(summary.words("; "), diagnosis.findings.front()).finish();
 
   std::string text = summary.finish();

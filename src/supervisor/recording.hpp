@@ -23,6 +23,8 @@ struct CallInFlight {
 struct RecordingOptions {
   bool trace = false;
   std::string graph_folder;
+  bool reviews_memory = false;
+  bool keeps_holders = false;  // of GPU memory, also in a run that has enough of it
 };
 
 class Recording {

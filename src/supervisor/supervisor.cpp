@@ -26,6 +26,8 @@ std::variant<SupervisedRun, StartError> supervise(const Host& host, const Superv
   Run run;
   run.program = find_program(supervision.command.front());
   run.environment = relevant_environment(host);
+  run.keeps_holders = supervision.recording.keeps_holders;
+  run.reviews_memory = supervision.recording.reviews_memory;
   run.started_at = monotonic_seconds();
 
   run.started_on_calendar = calendar_seconds();
@@ -52,6 +54,7 @@ std::variant<SupervisedRun, StartError> supervise(const Host& host, const Superv
     const Program::Event event = program.wait(patience);
     patience = recording != nullptr ? recording->catch_up(run.pid) : std::chrono::milliseconds(100);
     if (event == Program::Event::Ended) break;
+    run.interrupted = run.interrupted || event != Program::Event::None;
     run.asked_to_end = run.asked_to_end || event == Program::Event::AskedToEnd;
     if (supervision.should_go_on({event, run.pid, monotonic_seconds() - run.started_at, recording, read_run})) continue;
     program.kill_everything();

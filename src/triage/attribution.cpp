@@ -26,6 +26,8 @@ bool is_borrowed(const Frame& frame) {
                                    "/lib/python3", "<frozen ", ".pyx", ".pxd", "/torchinductor_", "<eval_with_key>"});
 }
 
+}  // namespace
+
 Stack users_frames(const Stack& stack) {
   Stack frames;
   for (std::size_t index = 0; index < stack.size(); ++index) {
@@ -38,8 +40,6 @@ Stack users_frames(const Stack& stack) {
   }
   return frames;
 }
-
-}  // namespace
 
 std::string entry_function(const Stack& stack, const std::string& module) {
   std::string entry;

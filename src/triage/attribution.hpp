@@ -6,6 +6,9 @@
 
 namespace cuwhy {
 
+// Leaves out the frames of the toolkit, the compiler and installed packages.
+Stack users_frames(const Stack& stack);
+
 // Gives the first module outside the runtime and the system, or nothing if the stack does not tell.
 std::string calling_module(const Stack& stack);
 

@@ -8,6 +8,7 @@
 #include "knowledge/products.hpp"
 #include "knowledge/statuses.hpp"
 #include "triage/attribution.hpp"
+#include "triage/memory_holders.hpp"
 #include "triage/triage.hpp"
 
 namespace cuwhy {
@@ -321,6 +322,27 @@ class ProcessTriage {
   Triage& result_;
 };
 
+// Only the GPU on which the most has piled up is reported.
+void triage_growth(const Facts& facts, const Run& run, Triage& result) {
+  std::uint64_t most = std::uint64_t{32} << 20U;
+  std::optional<Symptom> worst;
+  for (const Process& process : run.processes) {
+    for (std::size_t gpu = 0; gpu < process.memory.size(); ++gpu) {
+      const std::uint64_t grown = growth_until_end(process.memory[gpu]).bytes;
+      if (grown <= most) continue;
+      most = grown;
+      worst = Symptom{
+          &facts, &process, {.kind = MemoryGrowth{gpu}, .first_seconds = run.seconds}, Stage::Work, Severity::Warning};
+      if (process.pid != run.pid) worst->circumstances.push_back({"in", worst->process_label(), process.executable});
+    }
+  }
+  const bool ran_out = std::ranges::any_of(result.symptoms, [](const Symptom& symptom) {
+    return symptom.severity == Severity::Error &&
+           (symptom.has_status({status::out_of_memory}) || symptom.is(Problem::OutOfMemory));
+  });
+  if (worst && !ran_out) result.symptoms.push_back(*worst);
+}
+
 void triage_probe(const Facts& facts, const Probe& probe, Severity severity, Triage& result) {
   for (const Failure& failure : probe.process.failures)
     result.symptoms.emplace_back(probe_symptom(facts, probe, failure)).severity = severity;
@@ -346,6 +368,7 @@ void triage_run(const Facts& facts, Triage& result) {
     return;
   }
   for (const Process& process : facts.run->processes) ProcessTriage(facts, *facts.run, process, result).judge();
+  if (facts.run->reviews_memory) triage_growth(facts, *facts.run, result);
   // Nothing shows that an unrecorded program wanted CUDA at all.
   if (facts.run->processes.empty() && probe != nullptr) triage_probe(facts, *probe, Severity::Note, result);
   if (facts.run->from_outside && result.symptoms.empty() && probe != nullptr)

@@ -140,7 +140,7 @@ std::optional<Symptom> hang_symptom(const Facts& facts) {
                      .environment = hang.environment};
   const Severity once_over = compiles ? Severity::Warning : Severity::Note;
   // A program can leave a thread waiting, and still end well.
-  const bool ended_well = facts.run && !facts.run->failed() && !facts.run->asked_to_end;
+  const bool ended_well = facts.run && !facts.run->failed() && !facts.run->asked_to_end && !facts.run->interrupted;
   const Severity unfinished = ended_well ? Severity::Warning : Severity::Error;
   return Symptom{&facts, &hang.process, wait, compiles ? Stage::Compilation : Stage::Wait,
                  hang.ended ? once_over : unfinished};

@@ -8,12 +8,13 @@
 #include <cstdint>
 
 #include "wire/events.hpp"
+#include "wire/memory.hpp"
 
 namespace cuwhy::wire {
 
 // Holds "TOKEN:PATH". The token tells this recording from whatever a recycled process id leads to.
 inline constexpr const char* recording_variable = "CUWHY_RECORDING";
-inline constexpr std::uint64_t protocol_version = 4;
+inline constexpr std::uint64_t protocol_version = 5;
 
 inline constexpr std::uint32_t max_processes = 192;
 inline constexpr std::uint32_t max_threads = 32;
@@ -129,6 +130,9 @@ struct Synchronised {
   std::atomic<std::uint64_t> epoch;
 };
 
+// Each of these is timed when it first happens.
+enum class Milestone { ReachedDriver, CalledInit, Initialised, MadeContext, Allocated, Launched };
+
 struct Process {
   std::atomic<std::int32_t> pid;  // 0: free. Claimed by a recorder, freed by the supervisor.
   std::int32_t parent_pid;
@@ -161,6 +165,8 @@ struct Process {
   StringId libraries;  // at the first cuInit: paths, each ended by a zero byte
   StringId init_environment;
   std::atomic<std::uint64_t> free_bytes_at_start;
+  std::array<std::atomic<Nanoseconds>, 6> milestones;
+  std::atomic<std::uint64_t> launch_clock;  // Launches that race lose a count, which no reader minds.
   std::atomic<std::uint32_t> caller_count;
   std::array<CallInFlight, 256> calls;
   Progress progress;
@@ -198,7 +204,9 @@ struct Recording {
   std::atomic<std::uint64_t> calls_traced;
   std::array<char, 4096> graph_folder;  // set by the supervisor; empty: graphs are not saved
   std::atomic<std::uint32_t> graphs_seen;
+  std::atomic<std::uint32_t> ledgers_claimed;
   std::array<Process, max_processes> processes;
+  std::array<Ledger, max_ledgers> ledgers;
   std::array<TracedCall, 2 * trace_half> trace;
   CodeImage faulting_code;
   Strings strings;

@@ -18,7 +18,13 @@ std::vector<Example> program_examples() {
                          .call = "cuMemAlloc"};
          failure.device = Device{0, "NVIDIA GeForce RTX 3090", "", 86, (fires ? 1 : 20) * gibibyte, 24 * gibibyte};
          failure.address_limit = 40 * gibibyte;
-         return machine.run(failure, {.contexts = 1, .allocated_bytes = 22 * gibibyte});
+         const Holder leak{.stack = {{.function = "advance", .file = "app.cu", .line = 31}},
+                           .at_shortage = {22 * gibibyte, 44},
+                           .growth = {44, 0, 22 * gibibyte, 440, 10}};
+         const MemoryTotals totals{.blocks = 22 * gibibyte, .launches = 450};
+         const MemoryUse use{
+             .peak = totals, .shortage = Shortage{.by_driver = true, .totals = totals}, .holders = {leak}};
+         return machine.run(failure, {.contexts = 1, .allocated_bytes = 22 * gibibyte, .memory = {use}});
        }},
       {"kernel-fault", Proven,
        [](Workstation& machine, bool fires) {

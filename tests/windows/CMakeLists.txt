@@ -7,7 +7,8 @@ add_compile_options(-gdwarf-4 -O0)
 add_link_options(-static)
 link_libraries(cuwhy_warnings cuwhy::cuwhy)
 
-add_library(nvcuda SHARED ${shared}/fake_driver.cpp ${shared}/fake_gpu.cpp ${shared}/fake_graphs.cpp)
+add_library(nvcuda SHARED ${shared}/fake_driver.cpp ${shared}/fake_gpu.cpp ${shared}/fake_graphs.cpp
+  ${shared}/fake_memory.cpp)
 target_compile_definitions(nvcuda PRIVATE COMPILER_LIBRARY="nvptxJitCompiler64.dll")
 add_library(nvptxJitCompiler64 SHARED ${shared}/fake_compiler.cpp)
 set_target_properties(nvcuda nvptxJitCompiler64 PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${programs}/fake)

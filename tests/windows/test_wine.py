@@ -122,7 +122,8 @@ class Run(WineTest):
         self.assertRegex(outcome.err, "(?s)0xC0000135.*`middle.dll` needs `cudart64_12.dll`")
         fix = outcome.problems[0]["fixes"][0]
         self.assertEqual(fix["tried"], "worked")
-        self.assertEqual(fix["command"], f'set "PATH={self.env["CUDA_PATH"]}\\bin;%PATH%" && top')
+        self.assertEqual(fix["command"], f'set "PATH={self.env["CUDA_PATH"]}\\bin;%PATH%"')
+        self.assertIn('%PATH%" && top', outcome.err)
 
     def test_the_drivers_log_explains_a_failure(self):
         outcome = self.expect("CUDA_VISIBLE_DEVICES=5 why --prove actor start", 1, "devices-hidden")

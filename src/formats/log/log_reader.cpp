@@ -9,7 +9,9 @@
 #include "formats/log/line_scanner.hpp"
 #include "formats/log/set_up.hpp"
 #include "formats/log/status_mentions.hpp"
+#include "formats/memory_message.hpp"
 #include "knowledge/gpus.hpp"
+#include "knowledge/statuses.hpp"
 
 namespace cuwhy {
 namespace {
@@ -115,6 +117,7 @@ std::string owner_of(const Failure& failure) {
 
 void LogReader::read(InputStream& text, const std::string& name, const std::string& label) {
   label_ = label;
+  memory_message_.clear();
   previous_.clear();
   const ScanResult scan =
       scan_lines(text, [this](std::string_view line, std::uint64_t number) { return read_line(line, number); });
@@ -138,6 +141,7 @@ bool LogReader::read_line(std::string_view raw, std::uint64_t number) {
   if (line.empty()) return false;
   number_ = number;
   if (number > previous_number_ + 2) previous_.clear();
+  continue_memory_message(line);
   // A traceback quotes a line of source under each frame.
   const bool is_code = (std::exchange(follows_python_frame_, line.starts_with("File \"")) && raw.starts_with("    ")) ||
                        is_source_code(line);
@@ -250,9 +254,32 @@ bool LogReader::read_failure(const std::string& text, std::size_t joint) {
   if (joint > 0) failure.quote->line = previous_number_;
   failure.messages = {text.substr(0, 1000)};
   failure.first_seconds = static_cast<double>(log_.lines + failure.quote->line);
+  if (failure.status() == status::out_of_memory ||
+      one_of(failure.problem(), {Problem::OutOfMemory, Problem::TooLittleFree})) {
+    // A log can have millions of these, and only the first of each kind is kept.
+    const bool is_repeat = ++memory_messages_ > 1000;
+    memory_message_ =
+        is_repeat ? "" : text.substr(found->place.begin - std::min<std::size_t>(found->place.begin, 200), 2000);
+    memory_message_place_ = failure.first_seconds;
+    if (!is_repeat) failure.memory = read_memory_message(memory_message_);
+  }
   close_sanitizer_report();
   add_failure(std::move(failure));
   return true;
+}
+
+// The figures of a wrapped message are on the lines that follow it.
+void LogReader::continue_memory_message(const std::string& line) {
+  if (memory_message_.empty()) return;
+  const auto failure = std::ranges::find(log_.process.failures, memory_message_place_, &Failure::first_seconds);
+  const bool begins_another = contains(memory_message_, "to allocate") && contains(line, "Tried to allocate");
+  if (failure == log_.process.failures.end() || number_ > previous_number_ + 2 || memory_message_.size() > 1500 ||
+      begins_another) {
+    memory_message_.clear();
+    return;
+  }
+  memory_message_ += " " + line.substr(0, 2000);
+  failure->memory = read_memory_message(memory_message_);
 }
 
 void LogReader::add_failure(Failure failure) {

@@ -21,6 +21,7 @@ class LogReader {
   void read_clues(const std::string& line);
   bool read_sanitizer_line(const std::string& line);
   bool read_failure(const std::string& text, std::size_t joint);
+  void continue_memory_message(const std::string& line);
   void add_failure(Failure failure);
   void close_sanitizer_report();
   [[nodiscard]] Quote quote(std::string_view text, std::size_t around = 0) const;
@@ -33,6 +34,9 @@ class LogReader {
   std::uint64_t number_ = 0;
   std::string previous_;  // the line before, in case a message was wrapped
   std::uint64_t previous_number_ = 0;
+  std::string memory_message_;
+  double memory_message_place_ = 0;
+  std::uint64_t memory_messages_ = 0;
   bool previous_failed_ = false;
   bool follows_python_frame_ = false;
 };

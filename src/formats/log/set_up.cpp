@@ -1,11 +1,8 @@
 #include "formats/log/set_up.hpp"
 
-#include <cstdlib>
-
 #include "base/path.hpp"
 #include "base/phrase.hpp"
 #include "base/text.hpp"
-#include "formats/log/patterns.hpp"
 #include "knowledge/gpus.hpp"
 #include "knowledge/releases.hpp"
 #include "knowledge/statuses.hpp"
@@ -20,29 +17,12 @@ int release_in(std::string_view text) {
   return number < 1000 ? number / 10 * 1000 + number % 10 * 10 : number;
 }
 
-std::optional<std::uint64_t> size_matching(const Pattern& pattern, std::string_view text) {
-  const std::optional<PatternMatch> match = pattern.find(text);
-  if (!match) return std::nullopt;
-  const std::string_view units = "bkmgt";
-  const double amount = std::strtod(match->group(0).c_str(), nullptr);
-  const double scale = static_cast<double>(
-      std::uint64_t{1} << (10 * std::min(units.find(lower_case(match->group(1)).front()), units.size() - 1)));
-  return static_cast<std::uint64_t>(std::min(amount * scale, 1e18));
-}
-
-// PyTorch, JAX and CuPy put their sizes in the message.
-void read_memory_figures(Failure& failure, Process& process) {
-  const std::string size = R"(([\d.]+) ?(bytes|[kmgt]i?b))";
-  static const Pattern wanted("(?:to allocate|allocating) " + size);
-  static const Pattern total(size + " total capac|total capac\\w+ of " + size);
-  static const Pattern free(size + " (?:is )?free");
-  static const Pattern own(size + " (?:already allocated|is allocated by pytorch)");
-  const std::string text = failure.text();
-  if (auto* call = std::get_if<CallFailure>(&failure.kind)) call->requested_bytes = size_matching(wanted, text);
-  if (auto* exception = std::get_if<Exception>(&failure.kind)) exception->requested_bytes = size_matching(wanted, text);
-  if (size_matching(total, text))
-    failure.device = Device{.free_bytes = size_matching(free, text), .total_bytes = size_matching(total, text)};
-  process.allocated_bytes = std::max(process.allocated_bytes, size_matching(own, text).value_or(0));
+// Rules that know nothing of frameworks find the main figures where a run has them.
+void adopt_memory_figures(Failure& failure, const MemoryFigures& figures, Process& process) {
+  if (auto* call = std::get_if<CallFailure>(&failure.kind)) call->requested_bytes = figures.requested;
+  if (auto* exception = std::get_if<Exception>(&failure.kind)) exception->requested_bytes = figures.requested;
+  if (figures.total) failure.device = Device{.free_bytes = figures.free, .total_bytes = figures.total};
+  process.allocated_bytes = std::max(process.allocated_bytes, figures.allocated.value_or(0));
 }
 
 void settle_number(CallFailure& failure, std::string_view call, int toolkit) {
@@ -107,9 +87,7 @@ void complete_set_up(Log& log, Machine& machine) {
   for (Failure& failure : process.failures) {
     if (auto* call = std::get_if<CallFailure>(&failure.kind); call != nullptr && call->is_bare_number)
       settle_number(*call, failure.call, release_in(value(Clue::Toolkit)));
-    if (failure.status() == status::out_of_memory ||
-        one_of(failure.problem(), {Problem::OutOfMemory, Problem::TooLittleFree}))
-      read_memory_figures(failure, process);
+    if (failure.memory) adopt_memory_figures(failure, *failure.memory, process);
     if (auto* load = std::get_if<LoadFailure>(&failure.kind))
       load->library = file_name(replace_all(load->library, "\\", "/"));
     if (log.find(Clue::VisibleDevices) != nullptr)

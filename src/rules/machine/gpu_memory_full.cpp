@@ -1,5 +1,6 @@
 #include "knowledge/calls.hpp"
 #include "rules/evidence/machine.hpp"
+#include "rules/evidence/memory_reasons.hpp"
 #include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
@@ -10,8 +11,8 @@ namespace {
 constexpr std::uint64_t context_bytes = std::uint64_t{1} << 30U;
 
 // Gives the most that the program's own processes can have held.
-std::uint64_t own_bytes_at_most(const Symptom& symptom) {
-  if (!symptom.facts->run) return symptom.process->allocated_bytes;
+std::uint64_t own_bytes_at_most(const Symptom& symptom, const MemoryBudget& budget) {
+  if (!symptom.facts->run) return budget.process.value_or(symptom.process->allocated_bytes + budget.idle.value_or(0));
   std::uint64_t bytes = 0;
   for (const Process& process : symptom.facts->run->processes)
     bytes += process.allocated_bytes + process.contexts * context_bytes;
@@ -32,6 +33,8 @@ Verdict check_gpu_memory_full(const Symptom& symptom) {
     return fits ? Verdict(likely_if(nearly_full || symptom.mentions(Clue::SharedGpu)).cite(clues)) : Verdict();
   }
   if (!ran_out_of_memory(symptom) || symptom.stage == Stage::Init || is_host_allocation_call(failure.call)) return {};
+  const MemoryBudget budget = memory_budget(symptom);
+  if (budget.is_capped) return {};
   const std::uint64_t total = device.total_bytes.value_or(gpu != nullptr ? gpu->total_bytes.value_or(0) : 0);
   const std::uint64_t needed = failure.requested_bytes().value_or(context_bytes);
 
@@ -41,11 +44,13 @@ Verdict check_gpu_memory_full(const Symptom& symptom) {
   const std::uint64_t still_held = is_gone ? total - std::min(gpu->free_bytes.value_or(total), total) : 0;
   const std::uint64_t free = device.free_bytes.value_or(is_gone ? total - still_held : 0);
   const std::uint64_t used = total - std::min(free, total);
-  const std::uint64_t others = std::min(used, std::max(still_held, used - std::min(own_bytes_at_most(symptom), used)));
-  // A framework's message counts only its tensors as its own, so there the rest must be the greater part by far.
+  const std::uint64_t others =
+      std::min(used, std::max(still_held, used - std::min(own_bytes_at_most(symptom, budget), used)));
+  // Unless a message gives its process's size, it counts only its tensors, and the rest must be far the greater part.
   const bool others_hold_it =
-      symptom.is_quoted() ? others * 3 > used * 2 && used * 2 > total && needed < total
-                          : needed > free && needed <= free + others && others * 2 >= used && others * 5 >= total;
+      symptom.is_quoted() && !budget.process
+          ? others * 3 > used * 2 && used * 2 > total && needed < total
+          : needed > free && needed <= free + others && others * 2 >= used && others * 5 >= total;
   if (total == 0 || !others_hold_it) return {};
 
   Explanation finding = proven_if(still_held * 2 >= used, "other processes hold the GPU's memory");
@@ -54,9 +59,19 @@ Verdict check_gpu_memory_full(const Symptom& symptom) {
               fmt::format("{} free of {}; others hold {}", byte_size(free), byte_size(total), byte_size(others)),
               describe_device(failure.device));
   if (gpu != nullptr && !gpu->users.empty()) finding.add("found", describe_users(*gpu), "NVML");
-  if (symptom.is_quoted()) finding.add("note", "little of the memory in use is this process's");
+  if (symptom.is_quoted() && !budget.process)
+    finding.add(
+        "note",
+        "little of the memory in use is this framework's; another library in the same process would look the same");
   finding.fix("wait for those processes or end them, or choose another GPU with `CUDA_VISIBLE_DEVICES`",
               RunCommand{"nvidia-smi"});
+  for (const GpuUser& user : gpu != nullptr ? gpu->users : std::vector<GpuUser>()) {
+    const Fix fix = shrinking_fix(user.framework);
+    const auto* change = std::get_if<SetVariable>(&fix.action);
+    if (change != nullptr && user.bytes > total / 2)
+      finding.fix(fmt::format("process {} has loaded {}, which takes most of a GPU unless it is started with `{}={}`",
+                              user.pid, user.framework, change->name, change->value));
+  }
   return finding.cite(clues);
 }
 

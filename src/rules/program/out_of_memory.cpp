@@ -1,5 +1,5 @@
 #include "knowledge/calls.hpp"
-#include "rules/evidence/machine.hpp"
+#include "rules/evidence/memory_reasons.hpp"
 #include "rules/evidence/text.hpp"
 #include "rules/rule.hpp"
 
@@ -7,6 +7,8 @@ namespace cuwhy::rules {
 namespace {
 
 Verdict check_out_of_memory(const Symptom& symptom) {
+  if (const auto* growth = symptom.failure.as<MemoryGrowth>())
+    return growth_so_far(symptom.process->memory.at(growth->gpu));
   if (symptom.is("cuDNN", {"NO_ALGORITHM"}) || library_failed_to_start(symptom))
     return possible().cite({Clue::GpuMemory});
   const Failure& failure = symptom.failure;
@@ -18,45 +20,28 @@ Verdict check_out_of_memory(const Symptom& symptom) {
     finding.fix("pin less memory at a time, or raise the job's memory limit");
     return finding;
   }
-  const Device device = failure.device.value_or(Device{});
-  const std::uint64_t needed = failure.requested_bytes().value_or(0);
-  const bool exceeds_gpu = device.total_bytes && needed > *device.total_bytes;
-  const bool holds_most = device.total_bytes && symptom.process->allocated_bytes * 2 > *device.total_bytes;
-  Explanation finding = proven_if(device.free_bytes && needed > *device.free_bytes,
-                                  exceeds_gpu  ? "the program asks for more memory than the GPU has"
-                                  : holds_most ? "the program has used up the GPU's memory"
-                                               : "the program asks for more GPU memory than it can get");
-  if (needed > 0) finding.add("needed", byte_size(needed));
-  if (device.free_bytes && device.total_bytes) {
-    finding.add("found", fmt::format("{} free of {}", byte_size(*device.free_bytes), byte_size(*device.total_bytes)),
-                describe_device(device));
+  const MemoryBudget budget = memory_budget(symptom);
+  // The first reason that the numbers show is the one whose fix helps most. The last one always applies.
+  for (MemoryReason* reason : {request_beyond_gpu, steady_leak, allocator_cap, foreign_pool, sibling_processes,
+                               full_preallocated_pool, fragmentation, request_for_most_of_gpu, job_too_large}) {
+    if (Verdict finding = reason(symptom, budget)) return finding->cite({Clue::GpuMemory});
   }
-  if (const ManagedGpu* gpu = managed_gpu_of(symptom); gpu != nullptr && !gpu->users.empty() && !exceeds_gpu) {
-    finding.add("note", "the GPU is shared with " + describe_users(*gpu), "NVML");
-  }
-  if (needed >> 62U != 0) {
-    finding.fix("check how the size is computed: it looks like a negative number");
-  } else {
-    finding.fix(exceeds_gpu
-                    ? "check how the size is computed, or split the data into pieces"
-                    : "reduce the batch, the input or the number of workers, and free what is no longer needed");
-  }
-  return finding.cite({Clue::GpuMemory});
+  return {};
 }
 
 }  // namespace
 
 extern constinit const Rule out_of_memory{
-    .page = {.cause = Cause::OutOfMemory,
-             .summary = "the program's own allocations exhaust the GPU",
-             .explanation =
-                 "The program asked for more than was free, and other processes do not account for the shortage. "
-                 "Frameworks keep freed memory in a pool of their own, so fragmentation or the pool's limit can "
-                 "have the same effect.",
-             .remedy =
-                 "Reduce the batch, the input, the number of models loaded or the number of workers, and free what"
-                 " is no longer needed.",
-             .check = "nvidia-smi --query-gpu=memory.used,memory.total --format=csv -l 1"},
+    .page =
+        {.cause = Cause::OutOfMemory,
+         .summary = "the program's own allocations exhaust the GPU",
+         .explanation =
+             "The program asked for more than was free, and other processes do not account for the shortage. "
+             "A run tells the reasons apart: a leak, a job that is too large, one huge request, fragmentation, another "
+             "library's pool and a cap. It names the lines that hold the memory.",
+         .remedy = "Reduce the batch, the input, the number of models loaded or the number of workers, and free what"
+                   " is no longer needed.",
+         .check = "nvidia-smi --query-gpu=memory.used,memory.total --format=csv -l 1"},
     .check = check_out_of_memory,
     .needs = {.facts = {Fact::Devices}, .after = {status::out_of_memory}},
     .stays_possible_in_logs = true};

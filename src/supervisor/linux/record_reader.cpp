@@ -119,6 +119,11 @@ Process RecordReader::read(const wire::Process& record) const {
   process.failures_dropped = record.failures_dropped;
   process.init_environment = read_environment(record.init_environment);
   process.free_bytes_at_start = record.free_bytes_at_start;
+  constexpr std::array milestones{"driver", "init-called", "init", "context", "allocation", "launch"};
+  for (std::size_t index = 0; index < milestones.size(); ++index) {
+    if (record.milestones[index] != 0)
+      process.milestones.push_back({milestones[index], seconds(record.milestones[index])});
+  }
   const std::string libraries = text(record.libraries);
   for (const std::string_view path : split(libraries, {"\0", 1})) {
     if (contains(path, "/") && !contains_any(path, {"cuwhy-recorder", "/proc/"})) process.libraries.emplace_back(path);

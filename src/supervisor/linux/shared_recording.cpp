@@ -15,6 +15,7 @@
 #include "knowledge/calls.hpp"
 #include "loader/glibc_search.hpp"
 #include "supervisor/linux/graph_reader.hpp"
+#include "supervisor/linux/memory_reader.hpp"
 #include "supervisor/linux/preload.hpp"
 #include "supervisor/linux/work_reader.hpp"
 #include "supervisor/recording.hpp"
@@ -60,6 +61,7 @@ class SharedRecording final : public Recording {
         path_(std::move(preload.path)),
         variables_(std::move(preload.variables)),
         started_at_(run_started_at),
+        keeps_holders_(options.keeps_holders),
         graph_folder_(options.graph_folder.empty() ? "" : host.real_path(options.graph_folder).value_or("")) {
     shared().header = {.version = wire::protocol_version, .token = std::random_device{}()};
     shared().is_tracing = options.trace ? 1 : 0;
@@ -85,6 +87,10 @@ class SharedRecording final : public Recording {
 
  private:
   [[nodiscard]] wire::Recording& shared() const { return *static_cast<wire::Recording*>(memory_->data()); }
+  [[nodiscard]] bool belongs_to(const wire::Ledger& ledger, const wire::Process& record) const {
+    return ledger.pid == record.pid && ledger.process == &record - shared().processes.data();
+  }
+  [[nodiscard]] Process read_process(const RecordReader& reader, const wire::Process& record) const;
   void make_room();
   void keep(Process process);
 
@@ -93,8 +99,10 @@ class SharedRecording final : public Recording {
   std::unique_ptr<PreloadPath> path_;
   Environment variables_;
   double started_at_;
+  bool keeps_holders_;
   std::string graph_folder_;
   std::uint32_t freed_ = 0;
+  std::uint32_t ledgers_freed_ = 0;
   std::deque<Process> troubled_;
   std::vector<Process> untroubled_;
   std::uint64_t omitted_ = 0;
@@ -110,13 +118,33 @@ class SharedRecording final : public Recording {
   mutable std::map<int, SeenProgress> progress_;
 };
 
+Process SharedRecording::read_process(const RecordReader& reader, const wire::Process& record) const {
+  Process process = reader.read(record);
+  // A pool that runs out inside itself never fails in the driver.
+  const bool wants_holders = keeps_holders_ || (process.python_error && process.python_error->memory);
+  for (std::size_t index = 0; index < std::min(shared().ledgers_claimed.load(), wire::max_ledgers); ++index) {
+    if (belongs_to(shared().ledgers[index], record))
+      process.memory.push_back(read_memory_use(reader, shared().ledgers[index], record.launch_clock, wants_holders));
+  }
+  return process;
+}
+
 // When records run short, moves those of ended processes out, so that a run can have any number of them.
 void SharedRecording::make_room() {
-  if (shared().processes_claimed - freed_ < wire::max_processes / 4) return;
+  if (shared().processes_claimed - freed_ < wire::max_processes / 4 &&
+      shared().ledgers_claimed - ledgers_freed_ < wire::max_ledgers / 2)
+    return;
   const RecordReader reader(shared().strings, started_at_, &shared().faulting_code);
   for (wire::Process& record : used_slots(shared())) {
     if (record.pid == 0 || process_exists(record.pid)) continue;
-    keep(reader.read(record));
+    keep(read_process(reader, record));
+    for (wire::Ledger& ledger : shared().ledgers) {
+      if (!belongs_to(ledger, record)) continue;
+      std::memset(reinterpret_cast<char*>(&ledger) + sizeof ledger.pid, 0,
+                  offsetof(wire::Ledger, periods) - sizeof ledger.pid);
+      ledger.pid = 0;
+      ++ledgers_freed_;
+    }
     progress_.erase(record.pid);
     const std::size_t used_events = std::min<std::size_t>(record.events_end, record.events.size());
     // The id is cleared last, since that offers the record to the next process.
@@ -242,7 +270,7 @@ void SharedRecording::read_into(Run& run) const {
   const RecordReader reader(shared().strings, started_at_, &shared().faulting_code);
   for (const wire::Process& record : used_slots(shared())) {
     if (record.pid == 0) continue;
-    run.launches += run.processes.emplace_back(reader.read(record)).launches;
+    run.launches += run.processes.emplace_back(read_process(reader, record)).launches;
   }
   if (run.exit_code && shared().programs_attached == 0 && run.processes.empty())
     run.not_recorded = why_never_attached(host_, run);

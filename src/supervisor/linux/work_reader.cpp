@@ -114,6 +114,34 @@ void add_launches(const RecordReader& reader, const std::vector<JudgedEvent>& ev
   }
 }
 
+// The streams that may be running come first.
+std::vector<StreamTail> read_stream_tails(const RecordReader& reader, const std::vector<JudgedEvent>& events) {
+  constexpr std::ptrdiff_t around = 4;
+  constexpr std::size_t most_streams = 16;
+  std::map<std::uint64_t, std::vector<JudgedEvent>> streams;
+  for (const JudgedEvent& event : events) {
+    if (event.kind == EventKind::Kernel || event.kind == EventKind::Graph) streams[event.stream].push_back(event);
+  }
+  std::vector<StreamTail> tails;
+  for (const auto& [stream, launches] : streams) {
+    const auto is_running = [](const JudgedEvent& event) { return event.may_be_running; };
+    const auto open = std::ranges::find_if(launches, [](const JudgedEvent& event) { return !event.is_finished; });
+    const auto running = std::ranges::find_if(launches, is_running);
+    const auto centre = running != launches.end() ? running : open;
+    const auto end = centre + std::min(around + 1, launches.end() - centre);
+    StreamTail tail{.later = static_cast<std::uint64_t>(launches.end() - end)};
+    for (auto event = centre - std::min(around, centre - launches.begin()); event != end; ++event) {
+      const bool is_past = event->is_finished || (running != launches.end() && event < running);
+      const LaunchState idle = is_past ? LaunchState::Finished : LaunchState::Queued;
+      tail.launches.push_back({event->kind == EventKind::Kernel ? demangle(reader.text(event->kernel)) : "",
+                               event->may_be_running ? LaunchState::MayBeRunning : idle});
+    }
+    tails.insert(running != launches.end() ? tails.begin() : tails.end(), std::move(tail));
+  }
+  tails.resize(std::min(tails.size(), most_streams));
+  return tails;
+}
+
 ProgressCounter what_counters_show(const wire::Process& record, const std::vector<JudgedEvent>& events,
                                    const ChannelCounters& counters) {
   if (record.progress.is_refuted != 0) return ProgressCounter::Refuted;
@@ -168,6 +196,7 @@ UnfinishedWork read_unfinished_work(const RecordReader& reader, const wire::Proc
       work.complete = false;
   }
   add_launches(reader, history.events, work);
+  work.streams = read_stream_tails(reader, history.events);
   for (const PendingLaunch& launch : work.launches) {
     if (!launch.may_be_running) continue;
     if (!launch.is_graph) add_once(work.kernels, launch.kernel);

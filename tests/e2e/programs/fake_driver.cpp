@@ -1,5 +1,6 @@
 // A stand-in for libcuda.so.1 or nvcuda.dll that behaves as the real one was seen to, on one imaginary GPU.
 // FAKE_CUDA scripts it: "cuInit=100,cuMemAlloc=2". A status can also be "hang", "slow", "jit" or "crash".
+// With "counting=1", allocations get addresses of their own and use up the memory.
 // A kernel whose name holds "faulty" or "asserting" spoils the context at the next synchronisation.
 
 #include <unistd.h>
@@ -14,6 +15,7 @@
 
 #include "fake_gpu.hpp"
 #include "fake_graphs.hpp"
+#include "fake_memory.hpp"
 
 namespace {
 
@@ -21,7 +23,6 @@ using cuwhy::detail::find_function;
 using cuwhy::detail::open_library;
 using LogCallback = void (*)(void*, int, const char*, std::size_t);
 
-constexpr std::size_t total_memory = std::size_t{8} << 30U;
 pid_t started_in = 0;
 bool shut_down = false;
 std::atomic<int> pending_fault = 0;
@@ -118,7 +119,10 @@ int cuCtxSetCurrent(void* /*context*/) { return enter("cuCtxSetCurrent"); }
 int cuCtxSynchronize() { return synchronise("cuCtxSynchronize"); }
 int cuStreamSynchronize(void* stream) { return stream == nullptr ? cuCtxSynchronize() : enter("cuStreamSynchronize"); }
 int cuStreamQuery(void* /*stream*/) { return 600; }
-int cuMemFree_v2(std::uint64_t /*pointer*/) { return enter("cuMemFree"); }
+int cuMemFree_v2(std::uint64_t pointer) {
+  give_back(pointer);
+  return enter("cuMemFree");
+}
 int cuModuleLoadData(void** module, const void* /*image*/) { return give<void*>("cuModuleLoadData", module, &sticky); }
 
 int cuDevicePrimaryCtxRetain(void** context, int /*device*/) {
@@ -141,11 +145,13 @@ int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
 }
 
 int cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
-  *free = *total = total_memory;
+  *total = total_memory;
+  *free = free_memory();
   return 0;
 }
 
 int cuMemAlloc_v2(std::uint64_t* pointer, std::size_t bytes) {
+  if (scripted("counting") != 0) return take_memory(pointer, bytes);
   return bytes > total_memory ? 2 : give<std::uint64_t>("cuMemAlloc", pointer, bytes < 4096 ? 0x7000 : 0x3'0000'0000);
 }
 

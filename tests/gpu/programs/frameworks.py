@@ -173,6 +173,51 @@ def cupy_too_much():
     cupy.empty(1 << 40)
 
 
+def cupy_leak():
+    import cupy
+
+    kept = []
+    while True:
+        kept.append(cupy.ones(1 << 27) * 2)
+
+
+def cupy_four_gigabytes():
+    import cupy
+
+    cupy.empty(1 << 29)
+
+
+def jax_eight_gigabytes():
+    import jax.numpy as jnp
+
+    jnp.ones(1 << 31).block_until_ready()
+
+
+def torch_deep_model():
+    import torch
+
+    model = torch.nn.Sequential(*(torch.nn.Sigmoid() for _ in range(400)))
+    model(torch.ones(1 << 28, device="cuda", requires_grad=True))
+
+
+def torch_kept_outputs():
+    import torch
+
+    model, kept = torch.nn.Linear(1024, 1024).cuda(), []
+    for _ in range(int(sys.argv[2])):
+        with torch.no_grad():
+            kept.append(model(torch.randn(1 << 16, 1024, device="cuda")))
+
+
+def torch_cache_then_cupy():
+    import cupy
+    import torch
+
+    size = torch.cuda.mem_get_info()[0]
+    torch.empty(size * 4 // 5, dtype=torch.uint8, device="cuda")
+    cupy.empty(size // 3, dtype="uint8")
+
+
 def cupy_fault():
     import cupy
 
