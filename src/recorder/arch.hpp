@@ -13,6 +13,8 @@ namespace cuwhy::recorder {
 using Word = std::uintptr_t;
 
 inline constexpr std::size_t trampoline_count = 4096;
+// This many at the end lead to cuwhy_dispatch_query.
+inline constexpr std::size_t query_trampoline_count = 64;
 inline constexpr std::size_t trampoline_size = 16;
 
 #if defined(__x86_64__)

@@ -37,6 +37,7 @@
         routed dlopen, cuwhy_route_dlopen
 
 // Trampoline N passes N as an eighth floating-point argument, which no driver function has.
+// Those for queries pass it as a sixth integer.
         .globl cuwhy_trampolines
         .hidden cuwhy_trampolines
         .type cuwhy_trampolines, %function
@@ -46,8 +47,13 @@ cuwhy_trampolines:
         .set number, 0
         .rept 4096
         mov x16, #number
+        .if number < 4096 - 64
         fmov d7, x16
         b cuwhy_dispatch
+        .else
+        mov x5, x16
+        b cuwhy_dispatch_query
+        .endif
         nop
         .set number, number + 1
         .endr

@@ -33,6 +33,7 @@
         routed dlopen, cuwhy_route_dlopen
 
 // Trampoline N passes N as an eighth floating-point argument, which no driver function has.
+// Those for queries pass it as a sixth integer.
         .globl cuwhy_trampolines
         .hidden cuwhy_trampolines
         .type cuwhy_trampolines, @function
@@ -43,13 +44,20 @@ cuwhy_trampolines:
         .rept 4096
         endbr64
         mov $number, %r11d
+        .if number < 4096 - 64
         jmp .Ldispatch
+        .else
+        jmp .Lquery
+        .endif
         .balign 16
         .set number, number + 1
         .endr
 .Ldispatch:
         movq %r11, %xmm7
         jmp cuwhy_dispatch
+.Lquery:
+        mov %r11, %r9
+        jmp cuwhy_dispatch_query
         .cfi_endproc
         .size cuwhy_trampolines, . - cuwhy_trampolines
 

@@ -57,7 +57,7 @@ wire::StringId subject_of(Role role, const Arguments& arguments) {
   return kernel != 0 ? find_kernel(kernel).name : 0;
 }
 
-wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
+[[gnu::always_inline]] inline wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
   const auto narrow = [&arguments](std::size_t index) { return static_cast<std::uint32_t>(arguments[index]); };
   // A dim3 travels in two registers.
   const auto upper = [&arguments](std::size_t index) { return static_cast<std::uint32_t>(arguments[index] >> 32U); };
@@ -145,6 +145,11 @@ wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
   constexpr std::uint64_t longest_retry = 16;
   entry.failing = this_thread.calls - this_thread.last_failed_call <= longest_retry &&
                   note_transfer_repeated(slow, entry.name, arguments[0]);
+}
+
+[[gnu::noinline]] void after_query(EntryPoint& entry, int status, Word a0, Word a1, Word a2) {
+  if (this_thread.in_recorder) return;
+  status != 0 ? after_failure(entry, status, {a0, a1, a2}) : after_recovery(entry, {a0, a1, a2});
 }
 
 // A program asks for an error's text when it is about to print or throw it.
@@ -300,6 +305,19 @@ void after_call(EntryPoint& entry, Word result, const Arguments& arguments, std:
 }
 
 }  // namespace
+
+// Costs a third of the general way, since it passes on only five integers and is never shown as in flight.
+extern "C" Word cuwhy_dispatch_query(Word a0, Word a1, Word a2, Word a3, Word a4, Word trampoline_number) {
+  EntryPoint& entry = entry_points[trampoline_number];
+  ++this_thread.calls;
+  ++this_thread.call_depth;
+  const Word result =
+      pointer_at<Word(Word, Word, Word, Word, Word)>(entry.target.load(std::memory_order_relaxed))(a0, a1, a2, a3, a4);
+  --this_thread.call_depth;
+  if (static_cast<int>(result) != 0 || entry.failing.load(std::memory_order_relaxed)) [[unlikely]]
+    after_query(entry, static_cast<int>(result), a0, a1, a2);
+  return result;
+}
 
 // Takes more arguments of each kind than any driver function has, and passes them all on. Those that the caller
 // never set are garbage, which the callee never reads.

@@ -77,7 +77,27 @@ constexpr auto roles = std::to_array<std::pair<std::string_view, Role>>({
     {"cuEventRecordWithFlags", RecordEvent},
 });
 
+// Frameworks ask these many times for each launch. None waits, and none has more than five arguments.
+constexpr auto quick_queries = std::to_array<std::string_view>(
+    {"cuCtxGetApiVersion", "cuCtxGetCurrent", "cuCtxGetDevice", "cuCtxGetId", "cuDeviceGetAttribute",
+     "cuDevicePrimaryCtxGetState", "cuKernelGetName", "cuPointerGetAttribute", "cuPointerGetAttributes",
+     "cuStreamGetCtx", "cuStreamIsCapturing"});
+
+struct TrampolineRange {
+  std::size_t begin;
+  std::size_t size;
+  std::atomic<std::size_t>& used;
+};
 constinit std::atomic<std::size_t> entry_points_used{};
+constinit std::atomic<std::size_t> queries_used{};
+
+// A trace wants every call, so it takes the long way for all.
+TrampolineRange range_for(std::string_view name) {
+  constexpr std::size_t ordinary = trampoline_count - query_trampoline_count;
+  const bool is_quick = std::ranges::count(quick_queries, name) > 0 && recording()->is_tracing == 0;
+  return is_quick ? TrampolineRange{ordinary, query_trampoline_count, queries_used}
+                  : TrampolineRange{0, ordinary, entry_points_used};
+}
 
 Role role_of(std::string_view name) {
   const auto* found = std::ranges::find(roles, name, &std::pair<std::string_view, Role>::first);
@@ -113,14 +133,14 @@ Word wrap(const SlowPath& /*slow*/, std::string_view name, Word target, Variant 
   const bool is_imported = variant.is_imported && (role == GetFunction || role == GetKernel);
 
   // Every copy of the runtime asks for the same functions, and some programs compare the pointers.
-  const std::size_t used = std::min(entry_points_used.load(), trampoline_count);
-  for (std::size_t index = 0; index < used; ++index) {
+  const TrampolineRange range = range_for(base_name);
+  for (std::size_t index = range.begin; index < range.begin + std::min(range.used.load(), range.size); ++index) {
     const EntryPoint& entry = entry_points[index];
     if (entry.target == target && entry.name == name_id && entry.role == role && entry.is_imported == is_imported)
       return trampoline(index);
   }
-  const std::size_t index = entry_points_used++;
-  if (index >= trampoline_count) return target;
+  const std::size_t index = range.begin + range.used++;
+  if (index >= range.begin + range.size) return target;
   EntryPoint& entry = entry_points[index];
   entry.name = name_id;
   entry.role = role;

@@ -1,6 +1,7 @@
 #include "recorder/python_stack.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "recorder/attachment.hpp"
@@ -108,7 +109,9 @@ wire::StringId current_python_stack() {
     frames[depth++] = {code, instruction};
     // A freed code object's address can come back for another function.
     const Word identity = code ^ read_at(code + layout->lines) << 20U ^ read_at(code + layout->file) << 8U;
-    hash = mix(hash + instruction, identity + read_at<std::uint32_t>(code + layout->first_line));
+    // Each frame is mixed by itself, so that the processor need not wait for the previous one.
+    hash =
+        std::rotl(hash, 23) * 5 + mix(instruction << 40U, identity + read_at<std::uint32_t>(code + layout->first_line));
   }
   if (depth == 0) return 0;
   std::atomic<std::uint64_t>& known = known_python_stacks[hash % known_python_stacks.size()];
