@@ -9,7 +9,7 @@ if sys.argv[1:] == ["history"]:
     torch.cuda.memory._record_memory_history(max_entries=100_000)
 
 
-class Cell(torch.nn.Module):
+class Cell(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     """Each of its operators allocates its result, and so do those of its backward pass."""
 
     def forward(self, state: torch.Tensor, signal: torch.Tensor) -> torch.Tensor:

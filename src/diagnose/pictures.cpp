@@ -92,13 +92,12 @@ std::vector<StreamLane> lanes_of(const UnfinishedWork& work, const Diagnosis& di
 }
 
 std::vector<StartPhase> phases_of(const Process& process, const Run& run) {
-  constexpr auto endings =
-      std::to_array<std::pair<std::string_view, const char*>>({{"driver", "until it reached for the driver"},
-                                                               {"init-called", "until it called cuInit"},
-                                                               {"init", "in cuInit"},
-                                                               {"context", "until it had a context"},
-                                                               {"allocation", "until its first allocation"},
-                                                               {"launch", "until its first launch"}});
+  constexpr auto endings = std::to_array<std::pair<std::string_view, const char*>>({{"driver", "to the driver"},
+                                                                                    {"init-called", "to cuInit"},
+                                                                                    {"init", "in cuInit"},
+                                                                                    {"context", "to a context"},
+                                                                                    {"allocation", "to an allocation"},
+                                                                                    {"launch", "to a launch"}});
   std::vector<Milestone> milestones = process.milestones;
   std::ranges::stable_sort(milestones, {}, &Milestone::seconds);
   std::vector<StartPhase> phases;
@@ -109,7 +108,7 @@ std::vector<StartPhase> phases_of(const Process& process, const Run& run) {
     }
   }
   if (!phases.empty() && run.failed() && process.launches == 0)
-    phases.push_back({"then, without any launch", phases.back().end, process.exit_seconds.value_or(run.seconds), true});
+    phases.push_back({"with no launch", phases.back().end, process.exit_seconds.value_or(run.seconds), true});
   return phases;
 }
 

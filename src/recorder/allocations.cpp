@@ -21,10 +21,10 @@ struct Allocations {
   std::atomic<bool> is_locked;
   std::atomic<bool> has_gaps;
   BufferTable live;
-  std::array<FreedRing, 2> freed;
   const wire::Process* bookkeeper;
   std::array<std::atomic<bool>, 16> wants_books;
   std::array<Books, 16> books;
+  std::array<FreedRing, 2> freed;
 };
 constinit Allocations allocations{};
 
@@ -77,9 +77,7 @@ Books* books_of(int gpu) {
 }
 
 // The driver is asked outside the lock, since it can take its time.
-void open_books(int gpu) {
-  if (!is_countable(gpu) || allocations.wants_books[static_cast<std::size_t>(gpu)].load(std::memory_order_acquire))
-    return;
+[[gnu::noinline]] void open_books(int gpu) {
   wire::Ledger* ledger = nullptr;
   if (const AllocationsLock lock; lock && !allocations.wants_books[static_cast<std::size_t>(gpu)].exchange(true)) {
     claim_ledger(gpu);
@@ -89,6 +87,11 @@ void open_books(int gpu) {
   const SlowPath slow;
   DriverFunction("cuDeviceGetUuid")(ledger->uuid.data(), gpu);
   DriverFunction("cuDeviceTotalMem_v2")(&ledger->total_bytes, gpu);
+}
+
+void ensure_books(int gpu) {
+  if (is_countable(gpu) && !allocations.wants_books[static_cast<std::size_t>(gpu)].load(std::memory_order_acquire))
+    open_books(gpu);
 }
 
 Buffer as_buffer(const LiveBuffer& live) {
@@ -110,7 +113,7 @@ void forget(LiveBuffer& place, wire::StringId stack) {
   freed.is_freed = 1;
 }
 
-void release_handle(Word handle) {
+[[gnu::noinline]] void release_handle(Word handle) {
   LiveBuffer* memory = allocations.live.find(handle, Space::Handle);
   if (memory != nullptr && --memory->owner == 0) forget(*memory, 0);
 }
@@ -125,11 +128,12 @@ bool is_tensor(const Buffer& buffer) { return buffer.kind == wire::BufferKind::T
 
 void note_allocated(LiveBuffer buffer, const HolderKey& holder, int gpu) {
   if (buffer.address == 0) return;
-  open_books(gpu);
+  ensure_books(gpu);
   const AllocationsLock lock;
   if (!lock) return;
   // Another thread can be given an address before the call that freed it has returned.
-  if (LiveBuffer* stale = allocations.live.find(buffer.address, buffer.space)) forget(*stale, 0);
+  if (LiveBuffer* stale = allocations.live.find(buffer.address, buffer.space)) [[unlikely]]
+    forget(*stale, 0);
   LiveBuffer* place = allocations.live.claim(buffer.address);
   if (place == nullptr) allocations.has_gaps = true;
   Books* books = books_of(gpu);
@@ -176,7 +180,7 @@ void note_context_destroyed(Word context, int gpu) {
 }
 
 void note_refusal(const wire::Refusal& refusal, int gpu) {
-  open_books(gpu);
+  ensure_books(gpu);
   const AllocationsLock lock;
   if (Books* books = lock ? books_of(gpu) : nullptr) books->note_refusal(refusal);
 }

@@ -24,7 +24,7 @@ LiveBuffer& BufferTable::empty_place(Word address) const {
   return places_[wrapped(place)];
 }
 
-bool BufferTable::grow() {
+[[gnu::noinline]] bool BufferTable::grow() {
   constexpr std::size_t most = std::size_t{1} << 22U;
   const std::size_t size = places_.empty() ? 1024 : 2 * places_.size();
   if (size > most) return false;

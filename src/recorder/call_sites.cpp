@@ -32,7 +32,7 @@ struct UnwoundStack {
 constinit std::array<UnwoundStack, 8192> unwound_stacks{};
 constinit std::atomic<wire::StringId> latest_python_stack{};
 
-[[gnu::noinline]] wire::StringId native_stack(Word hint) {
+[[gnu::noinline, gnu::hot]] wire::StringId native_stack(Word hint) {
   constexpr std::size_t probes = 32;
   const Word base = address_of(__builtin_frame_address(0));
   const Word key = mix(base, hint) | 1U;
@@ -51,9 +51,15 @@ constinit std::atomic<wire::StringId> latest_python_stack{};
   return 0;
 }
 
+[[gnu::noinline]] ThreadKind examine_thread() {
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  return std::string_view(name.data()).starts_with("pt_autograd") ? ThreadKind::Autograd : ThreadKind::Other;
+}
+
 bool is_autograd_thread() {
-  if (this_thread.name[0] == '\0') prctl(PR_GET_NAME, this_thread.name.data());
-  return std::string_view(this_thread.name.data()).starts_with("pt_autograd");
+  if (this_thread.kind == ThreadKind::Unknown) this_thread.kind = examine_thread();
+  return this_thread.kind == ThreadKind::Autograd;
 }
 
 }  // namespace
@@ -80,7 +86,7 @@ wire::StringId intern_node(const wire::StackNode& node) {
   return intern({reinterpret_cast<const char*>(&node), sizeof node}, wire::Strings::kernel_name_capacity);
 }
 
-wire::StringId intern_stack(const ReturnAddresses& addresses) {
+[[gnu::noinline]] wire::StringId intern_stack(const ReturnAddresses& addresses) {
   wire::Stack located;
   locate_frames(addresses, located);
   wire::StringId node = 0;

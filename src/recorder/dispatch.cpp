@@ -57,7 +57,7 @@ wire::StringId subject_of(Role role, const Arguments& arguments) {
   return kernel != 0 ? find_kernel(kernel).name : 0;
 }
 
-[[gnu::always_inline]] inline wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
+wire::LaunchShape shape_of(Role role, const Arguments& arguments) {
   const auto narrow = [&arguments](std::size_t index) { return static_cast<std::uint32_t>(arguments[index]); };
   // A dim3 travels in two registers.
   const auto upper = [&arguments](std::size_t index) { return static_cast<std::uint32_t>(arguments[index] >> 32U); };
@@ -233,28 +233,27 @@ bool may_overlap_previous(const LaunchConfig& config) {
       attributes, [](const LaunchAttribute& one) { return one.id == programmatic_serialization && one.value != 0; });
 }
 
-void after_launch(const EntryPoint& entry, const Arguments& arguments) {
-  const auto narrow = [](std::uint32_t size) { return static_cast<std::uint16_t>(size); };
-  const wire::LaunchShape shape = shape_of(entry.role, arguments);
-  const LaunchConfig config = entry.role == Role::LaunchWithConfig ? value_at<LaunchConfig>(arguments[0])
-                                                                   : LaunchConfig{.stream = arguments[8]};
-  const Word kernel = kernel_of(entry.role, arguments);
-  note_launch({.grid_x = shape.grid[0],
-               .grid_y_and_z = {narrow(shape.grid[1]), narrow(shape.grid[2])},
-               .block = {narrow(shape.block[0]), narrow(shape.block[1]), narrow(shape.block[2])},
-               .kind = wire::EventKind::Kernel,
-               .may_overlap = may_overlap_previous(config) ? std::uint8_t{1} : std::uint8_t{0}},
-              kernel, {config.stream, entry.per_thread_default});
-  if (any_capture_open()) note_captured_launch(kernel);
+void after_launch(const QueuedLaunch& launch) {
+  note_launch(launch);
+  if (any_capture_open()) note_captured_launch(launch.handle);
+}
+
+void after_launch_with_config(const EntryPoint& entry, const Arguments& arguments) {
+  const auto config = value_at<LaunchConfig>(arguments[0]);
+  after_launch({wire::EventKind::Kernel,
+                arguments[1],
+                {config.stream, entry.per_thread_default},
+                config.grid,
+                config.block,
+                may_overlap_previous(config)});
 }
 
 void after_success(const EntryPoint& entry, const Arguments& arguments, std::uint64_t epoch, Word caller) {
   const auto stream = [&entry](Word handle) { return identify_stream(handle, entry.per_thread_default); };
   switch (entry.role) {
-    case Role::Launch:
-    case Role::LaunchWithConfig: return after_launch(entry, arguments);
+    case Role::LaunchWithConfig: return after_launch_with_config(entry, arguments);
     case Role::LaunchGraph:
-      return note_launch({.kind = wire::EventKind::Graph}, arguments[0], {arguments[1], entry.per_thread_default});
+      return note_launch({wire::EventKind::Graph, arguments[0], {arguments[1], entry.per_thread_default}});
     case Role::QueuedTransfer: return note_queued_transfer({arguments[3], entry.per_thread_default});
     case Role::AwaitEvent: return note_event_awaited(arguments[1], stream(arguments[0]));
     case Role::Transfer: return note_work();
@@ -279,6 +278,7 @@ void after_success(const EntryPoint& entry, const Arguments& arguments, std::uin
     case Role::EndCapture:
       note_capture_ended(stream(arguments[0]));
       return save_graph(value_at<Word>(arguments[1]), true);
+    case Role::Launch:  // cuwhy_dispatch has noted it.
     case Role::RuntimeLaunch:
     case Role::RuntimeSetDevice:
     case Role::Plain: return;
@@ -286,8 +286,8 @@ void after_success(const EntryPoint& entry, const Arguments& arguments, std::uin
   }
 }
 
-void after_call(EntryPoint& entry, Word result, const Arguments& arguments, std::uint64_t epoch, std::uint64_t call,
-                Word caller) {
+[[gnu::noinline]] void after_call(EntryPoint& entry, Word result, const Arguments& arguments, std::uint64_t epoch,
+                                  std::uint64_t call, Word caller) {
   constexpr int not_ready = 600;
   const auto status = static_cast<int>(result);
   if (entry.role == Role::DescribeDriverError || entry.role == Role::DescribeRuntimeError) {
@@ -307,7 +307,7 @@ void after_call(EntryPoint& entry, Word result, const Arguments& arguments, std:
 }  // namespace
 
 // Costs a third of the general way, since it passes on only five integers and is never shown as in flight.
-extern "C" Word cuwhy_dispatch_query(Word a0, Word a1, Word a2, Word a3, Word a4, Word trampoline_number) {
+extern "C" [[gnu::hot]] Word cuwhy_dispatch_query(Word a0, Word a1, Word a2, Word a3, Word a4, Word trampoline_number) {
   EntryPoint& entry = entry_points[trampoline_number];
   ++this_thread.calls;
   ++this_thread.call_depth;
@@ -321,10 +321,12 @@ extern "C" Word cuwhy_dispatch_query(Word a0, Word a1, Word a2, Word a3, Word a4
 
 // Takes more arguments of each kind than any driver function has, and passes them all on. Those that the caller
 // never set are garbage, which the callee never reads.
-extern "C" Word cuwhy_dispatch(Word a0, Word a1, Word a2, Word a3, Word a4, Word a5, Word a6, Word a7, Word a8, Word a9,
-                               Word a10, Word a11, Word a12, Word a13, Word a14, Word a15, Word a16, Word a17, Word a18,
-                               Word a19, double f0, double f1, double f2, double f3, double f4, double f5, double f6,
-                               double trampoline_number) {
+// A framework evicts the recorder from the caches between launches, so all that a launch runs is kept in one piece.
+extern "C" [[gnu::hot, gnu::flatten]] Word cuwhy_dispatch(Word a0, Word a1, Word a2, Word a3, Word a4, Word a5, Word a6,
+                                                          Word a7, Word a8, Word a9, Word a10, Word a11, Word a12,
+                                                          Word a13, Word a14, Word a15, Word a16, Word a17, Word a18,
+                                                          Word a19, double f0, double f1, double f2, double f3,
+                                                          double f4, double f5, double f6, double trampoline_number) {
   EntryPoint& entry = entry_points[std::bit_cast<std::uint64_t>(trampoline_number)];
   if (entry.role == Role::Init) [[unlikely]]
     before_init();
@@ -352,9 +354,19 @@ extern "C" Word cuwhy_dispatch(Word a0, Word a1, Word a2, Word a3, Word a4, Word
   if (traced != nullptr) [[unlikely]]
     end_trace(*traced, entry, result);
 
-  const bool uneventful =
-      entry.role == Role::Plain && static_cast<int>(result) == 0 && !entry.failing.load(std::memory_order_relaxed);
-  if (!uneventful && !this_thread.in_recorder && this_thread.call_in_flight != nullptr) {
+  if (this_thread.in_recorder || this_thread.call_in_flight == nullptr) [[unlikely]]
+    return result;
+  const bool succeeded = static_cast<int>(result) == 0;
+  if (entry.role == Role::Launch && succeeded) {
+    const auto narrow = [](Word size) { return static_cast<std::uint32_t>(size); };
+    after_launch({wire::EventKind::Kernel,
+                  a0,
+                  {a8, entry.per_thread_default},
+                  {narrow(a1), narrow(a2), narrow(a3)},
+                  {narrow(a4), narrow(a5), narrow(a6)}});
+  }
+  const bool needs_more = entry.role != Role::Plain && entry.role != Role::Launch && entry.role != Role::RuntimeLaunch;
+  if (needs_more || !succeeded || entry.failing.load(std::memory_order_relaxed)) {
     after_call(entry, result, {a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11}, epoch, call,
                address_of(__builtin_return_address(0)));
   }

@@ -83,7 +83,7 @@ wire::StringId KernelNodeReader::name_of(Word node) const {
   return name != 0 ? name : read(node).name;
 }
 
-void note_captured_launch(Word kernel) {
+[[gnu::noinline]] void note_captured_launch(Word kernel) {
   KernelOwner owner = find_owner(kernel);
   if (owner.launcher != 0 || owner.loader == 0) return;
   const SlowPath slow;

@@ -32,8 +32,7 @@ void increment(std::atomic<std::uint64_t>& counter) { counter.store(counter.load
 wire::Thread* thread_record() { return this_thread.record != nullptr ? this_thread.record : claim_thread(); }
 
 // Other streams join a capture by waiting for its events, and only the driver knows which have.
-bool is_capturing(Word stream, Word handle) {
-  if (!any_capture_open()) return false;
+[[gnu::noinline]] bool is_capturing(Word stream, Word handle) {
   if (std::ranges::any_of(capturing_streams, [stream](const std::atomic<Word>& held) { return held == stream; }))
     return true;
   const SlowPath slow;
@@ -59,21 +58,33 @@ wire::LatestOfStream& latest_of(wire::Process& process, Word stream) {
   return process.latest[mix(0, stream) % wire::max_streams];
 }
 
-void append(wire::Process& process, wire::Event& event) {
+// The caller fills the cell in place. A copy of fields that were only just stored would stall the processor.
+struct OpenEvent {
+  wire::Event& event;
+  std::uint32_t number;
+
+  void publish() const { std::atomic_ref(event.number).store(number, std::memory_order_release); }
+};
+
+OpenEvent open_event(wire::Process& process, wire::EventKind kind, Word stream) {
   const std::uint64_t place = process.events_end.fetch_add(1, relaxed);
   wire::Event& cell = process.events[place % wire::event_ring_size];
-  cell = event;
-  event.number = static_cast<std::uint32_t>(place + 1);
-  std::atomic_ref(cell.number).store(event.number, std::memory_order_release);
+  __builtin_prefetch(&process.events[(place + 1) % wire::event_ring_size], 1);
+  if (cell.number != 0 && wire::is_launch(cell.kind) && (cell.stream != stream || !wire::is_launch(kind)))
+    latest_of(process, cell.stream).launch = cell;
+  cell = {};
+  cell.stream = stream;
+  cell.kind = kind;
+  return {cell, static_cast<std::uint32_t>(place + 1)};
 }
 
-void queue(wire::Process& process, wire::Event& event, StreamArgument stream) {
-  const Ticket ticket = latest_ticket(stream.handle, stream.per_thread_default, event.kind);
-  event.context = this_thread.context();
-  event.epoch = current_epoch.load(relaxed);
-  event.channel = ticket.channel;
-  event.ticket = ticket.value;
-  append(process, event);
+OpenEvent open_work(wire::Process& process, wire::EventKind kind, Word stream, Ticket ticket) {
+  const OpenEvent open = open_event(process, kind, stream);
+  open.event.context = this_thread.context();
+  open.event.epoch = current_epoch.load(relaxed);
+  open.event.channel = ticket.channel;
+  open.event.ticket = ticket.value;
+  return open;
 }
 
 // Driver 580 keeps a function's address on the GPU here. Whoever uses it checks it against the kernel's size.
@@ -102,7 +113,7 @@ void note_work() {
   if (wire::Thread* thread = thread_record()) increment(thread->work);
 }
 
-void note_launch(wire::Event event, Word handle, StreamArgument stream) {
+void note_launch(const QueuedLaunch& launch) {
   wire::Thread* thread = thread_record();
   if (thread == nullptr) return;
   increment(thread->work);
@@ -111,39 +122,48 @@ void note_launch(wire::Event event, Word handle, StreamArgument stream) {
   if (process == nullptr) return;
   if (process->launch_clock.load(relaxed) == 0) note_milestone(*process, wire::Milestone::Launched);
   increment(process->launch_clock);
-  const auto [name, is_first_launch] = find_launched_kernel(handle);
+  const auto [name, is_first_launch] = find_launched_kernel(launch.handle);
   const bool is_kernel = name.kind == KernelKind::Function || name.kind == KernelKind::Kernel;
-  event.stream = identify_stream(stream.handle, stream.per_thread_default);
-  if (is_kernel && is_first_launch) find_address(handle, name.kind);
-  if (is_capturing(event.stream, stream.handle)) return;
-  const CallSite site = current_call_site(handle);
-  if ((name.kind == KernelKind::Graph) == (event.kind == wire::EventKind::Graph)) event.kernel = name.name;
+  const Word stream = identify_stream(launch.stream.handle, launch.stream.per_thread_default);
+  if (is_kernel && is_first_launch) find_address(launch.handle, name.kind);
+  if (any_capture_open() && is_capturing(stream, launch.stream.handle)) return;
+  const CallSite site = current_call_site(launch.handle);
+  const Ticket ticket = latest_ticket(launch.stream.handle, launch.stream.per_thread_default, launch.kind);
+  const OpenEvent open = open_work(*process, launch.kind, stream, ticket);
+  wire::Event& event = open.event;
+  const auto narrow = [](std::uint32_t size) { return static_cast<std::uint16_t>(size); };
+  if ((name.kind == KernelKind::Graph) == (launch.kind == wire::EventKind::Graph)) event.kernel = name.name;
   event.stack = site.stack;
+  event.grid_x = launch.grid[0];
+  event.grid_y_and_z = {narrow(launch.grid[1]), narrow(launch.grid[2])};
+  event.block = {narrow(launch.block[0]), narrow(launch.block[1]), narrow(launch.block[2])};
+  event.may_overlap = launch.may_overlap ? 1 : 0;
   event.is_backward = site.is_backward ? 1 : 0;
-  queue(*process, event, stream);
-  latest_of(*process, event.stream).launch = event;
-  latest_launch = {event.stream, event.context, event.epoch, {event.channel, event.ticket}};
+  latest_launch = {stream, event.context, event.epoch, ticket};
+  open.publish();
 }
 
 void note_queued_transfer(StreamArgument stream) {
   note_work();
-  wire::Event event{.stream = identify_stream(stream.handle, stream.per_thread_default),
-                    .kind = wire::EventKind::Transfer};
+  const Word identity = identify_stream(stream.handle, stream.per_thread_default);
+  wire::Process* process = unpoisoned_process();
   // While any capture is open, this stream may have joined it.
-  if (wire::Process* process = unpoisoned_process(); process != nullptr && !any_capture_open())
-    queue(*process, event, stream);
+  if (process == nullptr || any_capture_open()) return;
+  const Ticket ticket = latest_ticket(stream.handle, stream.per_thread_default, wire::EventKind::Transfer);
+  open_work(*process, wire::EventKind::Transfer, identity, ticket).publish();
 }
 
 void note_event_awaited(Word event, Word stream) {
   wire::Process* process = unpoisoned_process();
   if (process == nullptr || any_capture_open()) return;
   const RecordedEvent& cell = recorded_events[mix(0, event) % recorded_events.size()];
-  wire::Event wait{.stream = stream, .kind = wire::EventKind::Wait};
+  const OpenEvent open = open_event(*process, wire::EventKind::Wait, stream);
+  wire::Event& wait = open.event;
   if (cell.event.load(relaxed) == event) {
     wait.context = cell.stream.load(relaxed);
     wait.epoch = cell.epoch.load(relaxed);
   }
-  append(*process, wait);
+  open.publish();
   if (wait.context != 0) latest_of(*process, wait.context).wait = wait;
 }
 

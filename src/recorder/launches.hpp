@@ -19,8 +19,16 @@ struct StreamArgument {
   bool per_thread_default;
 };
 
-// `event` brings the kind and the shape. `handle` is the kernel's or the graph's.
-void note_launch(wire::Event event, Word handle, StreamArgument stream);
+struct QueuedLaunch {
+  wire::EventKind kind;
+  Word handle;  // the kernel's or the graph's
+  StreamArgument stream;
+  std::array<std::uint32_t, 3> grid{};
+  std::array<std::uint32_t, 3> block{};
+  bool may_overlap = false;
+};
+
+void note_launch(const QueuedLaunch& launch);
 void note_queued_transfer(StreamArgument stream);
 void note_event_awaited(Word event, Word stream);
 void note_synchronised(Word stream_or_context, std::uint64_t epoch);

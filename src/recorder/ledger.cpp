@@ -1,6 +1,7 @@
 #include "recorder/ledger.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "recorder/attachment.hpp"
 #include "recorder/call_sites.hpp"
@@ -16,7 +17,7 @@ std::uint64_t in_use(const std::array<std::uint64_t, 3>& bytes) { return bytes[0
 std::uint32_t kibibytes(std::uint64_t bytes) { return static_cast<std::uint32_t>(bytes >> 10U); }
 
 // These Python functions go through a model layer by layer, to run, build or move it. So does an optimiser.
-bool walks_a_model(wire::StringId stack) {
+[[gnu::noinline]] bool walks_a_model(wire::StringId stack) {
   constexpr auto functions = std::to_array<std::string_view>(
       {"_call_impl", "forward", "backward", "_apply", "from_pretrained", "__init__", "load_state_dict", "_load"});
   for (int depth = 0; stack != 0 && depth < 128; ++depth) {
@@ -98,12 +99,19 @@ void Books::follow_growth(wire::Holder& holder, std::uint64_t added) {
 }
 
 void Books::count_event() {
-  std::uint32_t count = std::clamp(ledger_->period_count, 1U, wire::max_periods);
-  wire::Period& latest = ledger_->periods[count - 1];
-  latest.highest = std::max(latest.highest, in_use(ledger_->bytes));
-  if (++events_in_period_ >> merges_ == 0) return;
+  ledger_->highest_in_period = std::max(ledger_->highest_in_period, in_use(ledger_->bytes));
+  if (++events_in_period_ >> merges_ != 0) begin_period();
+}
+
+[[gnu::noinline]] void Books::begin_period() {
   events_in_period_ = 0;
+  std::uint32_t count = std::clamp(ledger_->period_count, 1U, wire::max_periods);
   const std::uint32_t holders = std::min(ledger_->holder_count, wire::max_holders);
+  ledger_->periods[count - 1].highest = std::exchange(ledger_->highest_in_period, in_use(ledger_->bytes));
+  for (std::size_t number = 0; number < holders; ++number) {
+    wire::Holder& holder = ledger_->holders[number];
+    ledger_->lowest_kibibytes[number][count - 1] = std::exchange(holder.lowest_kibibytes, kibibytes(holder.now.bytes));
+  }
   if (count == wire::max_periods) {
     count /= 2;
     ++merges_;
@@ -116,9 +124,7 @@ void Books::count_event() {
       }
     }
   }
-  ledger_->periods[count] = {now(), in_use(ledger_->bytes)};
-  for (std::size_t number = 0; number < holders; ++number)
-    ledger_->lowest_kibibytes[number][count] = kibibytes(ledger_->holders[number].now.bytes);
+  ledger_->periods[count] = {now(), 0};
   ledger_->period_count = count + 1;
 }
 
@@ -140,8 +146,7 @@ void Books::subtract(std::uint16_t number, std::uint64_t bytes) {
   holder.now = {holder.now.bytes - bytes, holder.now.count - 1};
   ledger_->bytes[column_of(holder.kind) % ledger_->bytes.size()] -= bytes;
   if (holder.now.bytes * 2 < holder.growth.to_bytes) holder.growth.has_ended = 1;
-  std::uint32_t& lowest = ledger_->lowest_kibibytes[number][(ledger_->period_count - 1) % wire::max_periods];
-  lowest = std::min(lowest, kibibytes(holder.now.bytes));
+  holder.lowest_kibibytes = std::min(holder.lowest_kibibytes, kibibytes(holder.now.bytes));
   count_event();
 }
 

@@ -28,6 +28,7 @@ class Books {
   void mark(wire::Mark mark);
   void follow_growth(wire::Holder& holder, std::uint64_t added);
   void count_event();
+  void begin_period();
 
   wire::Ledger* ledger_ = nullptr;
   const std::atomic<std::uint64_t>* launch_clock_ = nullptr;

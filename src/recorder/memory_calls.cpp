@@ -100,7 +100,8 @@ void refuse(wire::Refusal refusal, int gpu) {
 }
 
 // Only a large tensor can be told from the page of a fault, so only it is worth a stack when it is freed.
-void report_tensor(Word address, std::int64_t bytes, Word allocated, Word reserved, Word device) {
+[[gnu::hot, gnu::flatten]] void report_tensor(Word address, std::int64_t bytes, Word allocated, Word reserved,
+                                              Word device) {
   constexpr std::int64_t large = 1 << 20;
   if (bytes > 0) {
     const CallSite site = current_call_site(0);

@@ -107,7 +107,7 @@ wire::Process* claim_process(const SlowPath& /*slow*/) {
   return process;
 }
 
-wire::Thread* claim_thread() {
+[[gnu::noinline]] wire::Thread* claim_thread() {
   const SlowPath slow;
   wire::Process* process = claim_process(slow);
   // Threads beyond the table share records. That can lose a launch, so the supervisor checks thread_count.
@@ -115,7 +115,7 @@ wire::Thread* claim_thread() {
   return this_thread.record;
 }
 
-void claim_call_slot() {
+[[gnu::noinline]] void claim_call_slot() {
   static constinit wire::CallInFlight unread{};
   const SlowPath slow;
   wire::Process* process = claim_process(slow);
@@ -133,7 +133,7 @@ void remember_library_path() {
   lineage.knows_library_path = true;
 }
 
-void note_milestone(wire::Process& process, wire::Milestone milestone) {
+[[gnu::noinline]] void note_milestone(wire::Process& process, wire::Milestone milestone) {
   std::atomic<wire::Nanoseconds>& time = process.milestones[static_cast<std::size_t>(milestone)];
   if (time == 0) time = now();
 }

@@ -93,7 +93,7 @@ void forget_interpreter_if_unloaded() {
   python.code_type = 0;
 }
 
-wire::StringId current_python_stack() {
+[[gnu::noinline, gnu::hot]] wire::StringId current_python_stack() {
   const wire::PythonLayout* layout = python.layout.load(std::memory_order_acquire);
   // An interpreter that is shutting down frees the frames of its daemon threads.
   const Word thread = layout != nullptr && python.is_finalizing() == 0 ? python.thread_state() : 0;

@@ -53,7 +53,7 @@ _Unwind_Reason_Code add_slot(_Unwind_Context* context, void* data) {
 
 }  // namespace
 
-ReturnAddresses unwind_above(Word base, ReturnSlots& slots) {
+[[gnu::noinline]] ReturnAddresses unwind_above(Word base, ReturnSlots& slots) {
   SlotSearch search{base, slots, {}};
   const ModuleWalk walk;
   if (!is_module_lock_lost()) _Unwind_Backtrace(add_slot, &search);

@@ -14,11 +14,14 @@
 
 namespace cuwhy::recorder {
 
+enum class ThreadKind : std::uint8_t { Unknown, Autograd, Other };
+
 struct ThreadState {
   wire::Thread* record;
   wire::CallInFlight* call_in_flight;
   std::int32_t id;
   bool is_tracing;
+  ThreadKind kind;
   std::uint64_t calls;  // numbers the driver calls, to tie log lines to theirs
   std::uint32_t call_depth;
   std::uint32_t walk_depth;
@@ -36,7 +39,7 @@ struct ThreadState {
   std::uint64_t log_call;
   std::uint64_t last_look_up_call;
   std::uint32_t look_ups;  // in a row
-  std::array<char, 16> name;
+
   std::array<char, 512> log;
   std::array<char, 256> load_name;  // the end of what dlopen was last asked for
 

@@ -30,6 +30,8 @@ constexpr std::uint64_t legacy_stream_of(std::uint64_t context) { return context
 
 enum class EventKind : std::uint8_t { Kernel, Graph, Transfer, Wait };
 
+constexpr bool is_launch(EventKind kind) { return kind == EventKind::Kernel || kind == EventKind::Graph; }
+
 // One piece of work in a stream. It has finished once its context or stream is synchronised at a later epoch.
 struct Event {
   std::uint64_t stream;
@@ -49,7 +51,7 @@ struct Event {
   std::uint32_t number;  // The low bits of 1 + its place among all events, stored last.
 };
 
-// A stream's last launch can outlive its place in the ring.
+// A stream's last launch is moved here when it loses its place in the ring.
 struct LatestOfStream {
   Event launch;
   Event wait;  // by another stream, for that launch

@@ -38,7 +38,8 @@ struct Holder {
   StringId library;  // the one that called the runtime or the driver
   HolderKind kind;
   std::uint8_t is_backward;
-  std::uint8_t is_in_model;  // It runs once for each layer of a model, so one step can bring it many rises.
+  std::uint8_t is_in_model;        // It runs once for each layer of a model, so one step can bring it many rises.
+  std::uint32_t lowest_kibibytes;  // in the current period
   Holding now;
   // A holder copies `now` when it first changes after a mark. While its serial is behind, `now` is the mark's value.
   std::array<std::uint64_t, 2> serials;
@@ -78,13 +79,14 @@ struct Ledger {
   std::array<std::uint8_t, 16> uuid;
   std::uint64_t total_bytes;
   std::array<std::uint64_t, 3> bytes;
+  std::uint64_t highest_in_period;
   std::array<MarkedTotals, 2> marks;
   Refusal refusal;
   std::uint32_t holder_count;
   std::uint32_t period_count;
   std::array<Period, max_periods> periods;
-  // A holder's entry is cleared when it is taken, and a period's when it begins. Each of the first three holders has no
-  // stack, and takes what finds no room of its kind.
+  // A holder's entry is cleared when it is taken, and a period's is filled when it ends. Each of the first three
+  // holders has no stack, and takes what finds no room of its kind.
   std::array<Holder, max_holders> holders;
   std::array<std::array<std::uint32_t, max_periods>, max_holders> lowest_kibibytes;
 };

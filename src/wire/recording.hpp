@@ -151,6 +151,8 @@ struct Process {
   std::atomic<Nanoseconds> exit_time;          // 0: still running, killed, or replaced by exec
   std::int32_t exit_status;                    // the first one passed to exit or _exit
   std::atomic<std::uint32_t> poisoned;         // a sticky error was seen; the events stay as they were
+  std::atomic<std::uint64_t> launch_clock;     // Launches that race lose a count, which no reader minds.
+  std::atomic<std::uint64_t> events_end;
   std::atomic<std::uint32_t> thread_count;
   std::atomic<std::uint32_t> failures_lock;
   std::atomic<std::uint32_t> failure_count;
@@ -166,15 +168,15 @@ struct Process {
   StringId init_environment;
   std::atomic<std::uint64_t> free_bytes_at_start;
   std::array<std::atomic<Nanoseconds>, 6> milestones;
-  std::atomic<std::uint64_t> launch_clock;  // Launches that race lose a count, which no reader minds.
+
   std::atomic<std::uint32_t> caller_count;
   std::array<CallInFlight, 256> calls;
   Progress progress;
   Fault fault;
   std::array<LatestOfStream, max_streams> latest;
-  std::atomic<std::uint64_t> events_end;
+
   // This comes last, so that a record can be cleared without touching the unused part.
-  std::array<Event, event_ring_size> events;
+  alignas(64) std::array<Event, event_ring_size> events;
 };
 
 // Shared by all processes and free of duplicates. A string is a 32-bit length and its bytes, 4-aligned.

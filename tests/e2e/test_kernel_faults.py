@@ -60,6 +60,25 @@ class GuiltyKernel(CuwhyTest):
         outcome = self.expect(f"why {sys.executable} job.py", 1, "kernel-fault")
         self.assertRegex(rows(outcome, "launched")[0], "job.py:7.*größe")
 
+    def two_streams(self, launches):
+        (self.folder / "job.py").write_text(
+            "from ctypes import *\ncuda, one, other = CDLL('libcuda.so.1'), c_void_p(), c_void_p()\ncuda.cuInit(0)\n"
+            "cuda.cuStreamCreate(byref(one), 0), cuda.cuStreamCreate(byref(other), 0)\n"
+            "def launch(name, stream, times=1):\n"
+            "    cuda.cuModuleGetFunction(byref(kernel := c_void_p()), None, name)\n"
+            "    for _ in range(times): cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, None, None)\n"
+            f"{launches}\nexit(cuda.cuCtxSynchronize() != 0)\n"
+        )
+        return self.expect(f"why {sys.executable} job.py", 1, "kernel-fault").text("kernel-fault")
+
+    def test_a_streams_last_launch_outlives_the_ring(self):
+        self.assertIn("`faulty`", self.two_streams("launch(b'faulty', one), launch(b'busy', other, 5000)"))
+
+    def test_a_launch_that_is_no_longer_the_last_is_not_blamed_for_a_forgotten_one(self):
+        launches = "launch(b'innocent', one), launch(b'busy', other, 5000)\n"
+        launches += "launch(b'faulty', one), launch(b'later', one, 5000)"
+        self.assertNotIn("innocent", self.two_streams(launches))
+
     def test_a_process_that_lives_on_is_told_at_once(self):
         process = self.start("actor", "start", "launch=faulty", "?sync", "wait")
         told = next(line for line in process.stderr if "kernel-fault" in line)

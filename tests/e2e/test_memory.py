@@ -71,6 +71,10 @@ class Reasons(MemoryTest):
         text = "for _ in range(60): block(100 * MIB), launch()\nfor _ in range(50): launch()\nblock(3 * GIB)\n"
         self.shortage(text, "too large", "60 blocks made at job.py:2")
 
+    def test_a_pile_without_steps_may_be_a_leak(self):
+        outcome = self.shortage("while True: block(100 * MIB)\n", "too large", "one line made 81 allocations")
+        self.assertEqual(outcome.findings[0]["confidence"], "likely")
+
     def test_one_huge_request(self):
         self.shortage("block(9 * GIB)\n", "more memory than the GPU has", "job.py:2", "8 GiB")
         self.shortage("block(2 * GIB)\nblock(7 * GIB)\n", "one request for 7 GiB", "job.py:3")

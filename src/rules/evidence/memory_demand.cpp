@@ -21,6 +21,15 @@ std::uint64_t gained_by(const SteadyGrowth& growth, bool (*counts)(const Holder&
 bool gets_larger_pieces(const Holder& holder) { return holder.at_shortage.count * 2 < holder.growth.steps; }
 bool is_activation(const Holder& holder) { return holder.is_tensor && holder.is_in_model; }
 
+// A loop that runs no kernel has no steps, so its leak looks like a set-up.
+std::uint64_t pieces_piled_up(const MemoryUse& use, std::uint64_t held) {
+  constexpr std::uint64_t many = 16;
+  const auto pile = std::ranges::find_if(use.holders, [held](const Holder& holder) {
+    return !holder.is_in_model && holder.at_shortage.count >= many && holder.at_shortage.bytes > held / 2;
+  });
+  return pile != use.holders.end() ? pile->at_shortage.count : 0;
+}
+
 Explanation explain_growth(const SteadyGrowth& growth) {
   // A short run of steps could also be a set-up loop that was meant to keep its results.
   constexpr std::uint64_t many_steps = 32;
@@ -41,7 +50,7 @@ Explanation explain_growth(const SteadyGrowth& growth) {
   } else if (gained_by(growth, [](const Holder& holder) { return holder.is_tensor; }) * 2 > growth.bytes) {
     finding.fix("drop these tensors once their step is over, or keep `tensor.detach().cpu()` in their place");
   } else {
-    finding.fix("free these blocks once their step is over, or allocate one before the loop and use it again");
+    finding.fix("free or drop this memory once its step is over, or allocate it before the loop and use it again");
   }
   return finding;
 }
@@ -110,13 +119,18 @@ Verdict job_too_large(const Symptom& symptom, const MemoryBudget& budget) {
   if (holds_most && !symptom.is_quoted() && budget.shortfall() > 0)
     headline += fmt::format(", by at least {}", byte_size(budget.shortfall()));
   const bool has_gaps = budget.use != nullptr && budget.use->has_gaps;
-  Explanation finding = proven_if(budget.shortfall() > 0 && !has_gaps, headline);
+  const std::uint64_t piled = budget.shortage != nullptr ? pieces_piled_up(*budget.use, held) : 0;
+  Explanation finding = proven_if(budget.shortfall() > 0 && !has_gaps && piled == 0, headline);
   add_holders(budget, add_request(symptom, budget, finding));
   if (symptom.is_quoted() && held > 0) finding.add("holds", byte_size(held) + " in the framework's own tensors");
   if (const ManagedGpu* gpu = managed_gpu_of(symptom); gpu != nullptr && !gpu->users.empty())
     finding.add("note", "the GPU is shared with " + describe_users(*gpu), "NVML");
   finding.fix("reduce the batch, the input or the number of workers, and free what is no longer needed");
-  if (budget.shortage != nullptr && holds_most) {
+  if (piled > 0) {
+    finding.add("note",
+                fmt::format("one line made {} and holds them all; if they are not meant to stay, this is a leak",
+                            counted(piled, "allocation")));
+  } else if (budget.shortage != nullptr && holds_most) {
     finding.add("note", "no growth from step to step was seen; what the job needs after this request is unknown");
     std::uint64_t activations = 0;
     for (const Holder& holder : budget.use->holders) {

@@ -37,6 +37,8 @@ std::vector<std::pair<std::uint64_t, std::size_t>> largest_holders(const wire::L
 void read_holders(const RecordReader& reader, const wire::Ledger& ledger, MemoryUse& use) {
   for (const wire::Period& period : std::span(ledger.periods).first(std::min(ledger.period_count, wire::max_periods)))
     use.periods.push_back({reader.seconds(period.begin), period.highest});
+  if (use.periods.empty()) return;
+  use.periods.back().highest = ledger.highest_in_period;
   for (const auto& [size, number] : largest_holders(ledger)) {
     const wire::Holder& holder = ledger.holders[number];
     const wire::Growth& growth = holder.growth;
@@ -49,8 +51,9 @@ void read_holders(const RecordReader& reader, const wire::Ledger& ledger, Memory
                            holding_at(ledger, holder, wire::AtShortage),
                            {growth.steps, growth.from_bytes, growth.to_bytes, growth.last_launch, growth.longest_gap,
                             growth.is_repeated != 0}});
-    for (std::size_t period = 0; period < use.periods.size(); ++period)
+    for (std::size_t period = 0; period + 1 < use.periods.size(); ++period)
       use.holders.back().lowest.push_back(std::uint64_t{ledger.lowest_kibibytes[number][period]} << 10U);
+    use.holders.back().lowest.push_back(std::uint64_t{holder.lowest_kibibytes} << 10U);
   }
 }
 

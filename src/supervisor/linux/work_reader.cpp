@@ -44,10 +44,15 @@ History read_history(const wire::Process& record) {
   const auto is_forgotten = [&](const wire::Event& event) {
     return event.number != 0 && static_cast<std::uint32_t>(end) - event.number >= kept;
   };
+  const auto is_superseded = [&record](const wire::Event& launch) {
+    return std::ranges::any_of(record.events, [&launch](const wire::Event& later) {
+      return later.stream == launch.stream && wire::is_launch(later.kind);
+    });
+  };
   for (const wire::LatestOfStream& latest : record.latest) {
-    for (const wire::Event& event : {latest.launch, latest.wait}) {
-      if (end > kept && is_forgotten(event)) history.events.push_back({event});
-    }
+    if (end <= kept) break;
+    if (is_forgotten(latest.launch) && !is_superseded(latest.launch)) history.events.push_back({latest.launch});
+    if (is_forgotten(latest.wait)) history.events.push_back({latest.wait});
   }
   std::ranges::sort(history.events, std::greater{},
                     [end](const JudgedEvent& event) { return static_cast<std::uint32_t>(end) - event.number; });
@@ -97,7 +102,7 @@ void add_launches(const RecordReader& reader, const std::vector<JudgedEvent>& ev
     std::map<std::pair<wire::StringId, wire::StringId>, std::size_t> places;
     std::uint64_t after = 0;
     for (auto event = events.rbegin(); event != events.rend(); ++event) {
-      if (event->kind != EventKind::Kernel && event->kind != EventKind::Graph) continue;
+      if (!wire::is_launch(event->kind)) continue;
       ++after;
       if (event->is_finished || event->may_be_running != running) continue;
       const std::pair key(event->kernel, event->stack);
@@ -120,7 +125,7 @@ std::vector<StreamTail> read_stream_tails(const RecordReader& reader, const std:
   constexpr std::size_t most_streams = 16;
   std::map<std::uint64_t, std::vector<JudgedEvent>> streams;
   for (const JudgedEvent& event : events) {
-    if (event.kind == EventKind::Kernel || event.kind == EventKind::Graph) streams[event.stream].push_back(event);
+    if (wire::is_launch(event.kind)) streams[event.stream].push_back(event);
   }
   std::vector<StreamTail> tails;
   for (const auto& [stream, launches] : streams) {
