@@ -105,7 +105,8 @@ void apply_trials(const std::vector<Trial>& trials, Diagnosis& diagnosis) {
         finding.confidence = Confidence::Proven;
       }
     }
-    std::ranges::stable_partition(finding.fixes, [](const Fix& fix) { return fix.tried != Tried::Failed; });
+    std::stable_partition(finding.fixes.begin(), finding.fixes.end(),
+                          [](const Fix& fix) { return fix.tried != Tried::Failed; });
   }
 }
 

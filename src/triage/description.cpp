@@ -30,6 +30,29 @@ std::string failed_action(const Failure& failure) {
   return name.empty() ? "a CUDA call" : code(name);
 }
 
+std::vector<Evidence> describe_quoted(const Failure& failure, const Quote& quote, const std::string& label) {
+  std::vector<Evidence> evidence;
+  evidence.push_back(quote_as_evidence(label == "also" ? label : "log", quote));
+  const StatusInfo* info = find_status(failure.status());
+  const bool is_bare_number =
+      info != nullptr && !contains_any(quote.text, {info->message, info->runtime_name, "CUDA_ERROR_"});
+  if (is_bare_number) evidence.push_back({"means", status_sentence(failure, true).substr(2), ""});
+  if (std::optional<Evidence> place = locate("at", failure.stack); place && contains(place->text, ":"))
+    evidence.push_back(std::move(*place));
+  return evidence;
+}
+
+std::vector<std::string> arguments_of(const Failure& failure) {
+  std::vector<std::string> arguments;
+  const CallFailure call = failure.is<CallFailure>() ? *failure.as<CallFailure>() : CallFailure{};
+  for (const Argument& argument : call.arguments) arguments.push_back(argument.name + " = " + argument.value);
+  if (const std::optional<LaunchShape>& launch = call.launch) {
+    arguments.push_back(fmt::format("grid ({}), block ({}), {} of dynamic shared memory", fmt::join(launch->grid, ", "),
+                                    fmt::join(launch->block, ", "), byte_size(launch->shared_bytes)));
+  }
+  return arguments;
+}
+
 }  // namespace
 
 std::vector<Evidence> describe_failure(const Process& process, const Failure& failure, const std::string& label) {
@@ -38,16 +61,7 @@ std::vector<Evidence> describe_failure(const Process& process, const Failure& fa
     if (std::optional<Evidence> place = locate_with_callers("at", failure.stack)) evidence.push_back(std::move(*place));
     return evidence;
   }
-  if (failure.quote) {
-    evidence.push_back(quote_as_evidence(label == "also" ? label : "log", *failure.quote));
-    const StatusInfo* info = find_status(failure.status());
-    const bool is_bare_number =
-        info != nullptr && !contains_any(failure.quote->text, {info->message, info->runtime_name, "CUDA_ERROR_"});
-    if (is_bare_number) evidence.push_back({"means", status_sentence(failure, true).substr(2), ""});
-    if (std::optional<Evidence> place = locate("at", failure.stack); place && contains(place->text, ":"))
-      evidence.push_back(std::move(*place));
-    return evidence;
-  }
+  if (failure.quote) return describe_quoted(failure, *failure.quote, label);
   const PythonError* exception =
       process.python_error && process.python_error->is_about_gpu() ? &*process.python_error : nullptr;
   if (failure.is<Exception>() && exception != nullptr) {
@@ -60,13 +74,7 @@ std::vector<Evidence> describe_failure(const Process& process, const Failure& fa
     evidence.push_back({label, failed_action(failure) + status_sentence(failure, through_runtime) + times,
                         names_driver_call ? failure.call : ""});
   }
-  std::vector<std::string> arguments;
-  const CallFailure call = failure.is<CallFailure>() ? *failure.as<CallFailure>() : CallFailure{};
-  for (const Argument& argument : call.arguments) arguments.push_back(argument.name + " = " + argument.value);
-  if (const std::optional<LaunchShape>& launch = call.launch) {
-    arguments.push_back(fmt::format("grid ({}), block ({}), {} of dynamic shared memory", fmt::join(launch->grid, ", "),
-                                    fmt::join(launch->block, ", "), byte_size(launch->shared_bytes)));
-  }
+  const std::vector<std::string> arguments = arguments_of(failure);
   if (!arguments.empty() && !is_sticky(failure.status())) evidence.push_back({"with", join(arguments, ", "), ""});
   for (const std::string& line : failure.messages) {
     if (!failure.is<Exception>()) evidence.push_back({failure.is<LoadFailure>() ? "loader" : "driver", line, ""});
