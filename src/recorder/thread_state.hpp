@@ -39,7 +39,6 @@ struct ThreadState {
   std::uint64_t log_call;
   std::uint64_t last_look_up_call;
   std::uint32_t look_ups;  // in a row
-
   std::array<char, 512> log;
   std::array<char, 256> load_name;  // the end of what dlopen was last asked for
 

@@ -168,13 +168,11 @@ struct Process {
   StringId init_environment;
   std::atomic<std::uint64_t> free_bytes_at_start;
   std::array<std::atomic<Nanoseconds>, 6> milestones;
-
   std::atomic<std::uint32_t> caller_count;
   std::array<CallInFlight, 256> calls;
   Progress progress;
   Fault fault;
   std::array<LatestOfStream, max_streams> latest;
-
   // This comes last, so that a record can be cleared without touching the unused part.
   alignas(64) std::array<Event, event_ring_size> events;
 };
