@@ -41,7 +41,6 @@ void Books::open(wire::Ledger& ledger, const std::atomic<std::uint64_t>& launch_
   ledger.holder_count = holders_without_stack;
   ledger.periods[0] = {now(), 0};
   ledger.period_count = 1;
-  std::fill_n(ledger.lowest_kibibytes.begin(), holders_without_stack, std::array<std::uint32_t, wire::max_periods>{});
 }
 
 std::uint16_t Books::find(const HolderKey& key) {
