@@ -75,6 +75,12 @@ class Reasons(MemoryTest):
         outcome = self.shortage("while True: block(100 * MIB)\n", "too large", "one line made 81 allocations")
         self.assertEqual(outcome.findings[0]["confidence"], "likely")
 
+    def test_a_pile_from_code_that_looks_like_a_model_may_be_a_leak(self):
+        for name in ["__init__", "forward"]:
+            text = f"def {name}(): block(64 * MIB)\nwhile True: {name}(), launch()\n"
+            outcome = self.shortage(text, "too large", "one line made 128 allocations", "this is a leak")
+            self.assertEqual(outcome.findings[0]["confidence"], "likely")
+
     def test_one_huge_request(self):
         self.shortage("block(9 * GIB)\n", "more memory than the GPU has", "job.py:2", "8 GiB")
         self.shortage("block(2 * GIB)\nblock(7 * GIB)\n", "one request for 7 GiB", "job.py:3")

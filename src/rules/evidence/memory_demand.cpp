@@ -21,11 +21,11 @@ std::uint64_t gained_by(const SteadyGrowth& growth, bool (*counts)(const Holder&
 bool gets_larger_pieces(const Holder& holder) { return holder.at_shortage.count * 2 < holder.growth.steps; }
 bool is_activation(const Holder& holder) { return holder.is_tensor && holder.is_in_model; }
 
-// A loop that runs no kernel has no steps, so its leak looks like a set-up.
+// Steps go unseen in a loop that runs no kernel or that looks like a model, so its leak resembles a set-up.
 std::uint64_t pieces_piled_up(const MemoryUse& use, std::uint64_t held) {
   constexpr std::uint64_t many = 16;
   const auto pile = std::ranges::find_if(use.holders, [held](const Holder& holder) {
-    return !holder.is_in_model && holder.at_shortage.count >= many && holder.at_shortage.bytes > held / 2;
+    return !holder.stack.empty() && holder.at_shortage.count >= many && holder.at_shortage.bytes > held / 2;
   });
   return pile != use.holders.end() ? pile->at_shortage.count : 0;
 }
@@ -128,10 +128,12 @@ Verdict job_too_large(const Symptom& symptom, const MemoryBudget& budget) {
   finding.fix("reduce the batch, the input or the number of workers, and free what is no longer needed");
   if (piled > 0) {
     finding.add("note",
-                fmt::format("one line made {} and holds them all; if they are not meant to stay, this is a leak",
+                fmt::format("one line made {} that it still holds; if they are not meant to stay, this is a leak",
                             counted(piled, "allocation")));
-  } else if (budget.shortage != nullptr && holds_most) {
-    finding.add("note", "no growth from step to step was seen; what the job needs after this request is unknown");
+  }
+  if (budget.shortage != nullptr && holds_most) {
+    if (piled == 0)
+      finding.add("note", "no growth from step to step was seen; what the job needs after this request is unknown");
     std::uint64_t activations = 0;
     for (const Holder& holder : budget.use->holders) {
       const bool is_in_call = std::ranges::count(holder.stack, "_call_impl", &Frame::function) > 0;
